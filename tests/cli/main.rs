@@ -16,6 +16,7 @@ mod probe;
 mod prove;
 mod providers;
 mod recorded;
+mod released;
 mod report;
 mod review;
 mod run;
