@@ -5,7 +5,7 @@ const EMBEDDED: [&str; 5] = [
     "corpora",
     "experiments",
     "lenses",
-    "src/generate/wording",
+    "src/defects/generate/wording",
 ];
 
 fn main() {

@@ -5,10 +5,12 @@
 
 // The benchmark needs only part of each module.
 #[allow(dead_code)]
-#[path = "../src/random.rs"]
-mod random;
+#[path = "../src/base"]
+mod base {
+    pub mod random;
+}
 #[allow(dead_code, unused_imports)]
-#[path = "../src/stats/mod.rs"]
+#[path = "../src/scoring/stats/mod.rs"]
 mod stats;
 
 #[path = "simulation/auditors.rs"]

@@ -8,31 +8,15 @@
 //! corpus + checklist → arm → tasks → agents → findings → merge → score → statistics → report
 //! ```
 
-mod agent;
-mod analysis;
-mod arm;
-mod audit;
-mod checklist;
+mod base;
 mod cli;
-mod context;
-mod corpus;
-mod cost;
-mod experiment;
-mod finding;
-mod gate;
-mod generate;
-mod import;
-mod key;
-mod merge;
-mod plant;
-mod probe;
-mod provider;
-mod random;
+mod defects;
+mod engine;
+mod input;
+mod plan;
 mod report;
-mod review;
 mod run;
-mod score;
-mod stats;
-mod text;
+mod scoring;
+mod workflow;
 
 pub use cli::main;

@@ -8,7 +8,7 @@ use std::f64::consts::TAU;
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::random::Random;
+use crate::base::random::Random;
 use crate::stats::{PairedDefect, PairedTrial};
 
 /// Shares of the variance in difficulty. The rest is drawn afresh for each arm, trial and defect.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::auditors::{Corpus, ERRATIC, TYPICAL, UNEVEN, Variation};
-use crate::random::Random;
+use crate::base::random::Random;
 use crate::stats::{
     Comparison, Draw, PairedTrial, RecallTrial, compare, detectable_gain, recall_interval,
 };

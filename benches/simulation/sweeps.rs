@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::auditors::{Corpus, INDEPENDENT, LOCKSTEP, TYPICAL, UNEVEN, Variation};
-use crate::random::Random;
+use crate::base::random::Random;
 use crate::stats::{Crossover, PairedTrial, Reason, crossover, next_points};
 use crate::targets::{COVERAGE, Target, Targets, median, share};
 

@@ -5,14 +5,16 @@ use anyhow::{Context, Result, ensure};
 
 use super::flags::AgentFlags;
 use super::{Exit, launch, output, verify};
-use crate::analysis::{Analysis, analyse};
-use crate::arm::{Arm, Kind};
-use crate::audit::{self, Baseline, Change, Outcome, Status, Terms};
-use crate::checklist::Checklist;
-use crate::corpus::Corpus;
-use crate::experiment::Experiment;
+use crate::defects::plant;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::gate;
+use crate::plan::arm::{Arm, Kind};
+use crate::plan::experiment::Experiment;
+use crate::report;
 use crate::run::{self, Setup, Source, Writer};
-use crate::{gate, plant, report};
+use crate::scoring::analysis::{Analysis, analyse};
+use crate::workflow::audit::{self, Baseline, Change, Outcome, Status, Terms};
 
 const DEFAULT_PARENT: &str = ".fanaudit/runs";
 const SARIF_FILE: &str = "audit.sarif";
@@ -280,7 +282,8 @@ impl OutputFlags {
 }
 
 fn refuse_among_notes(folder: &Path, corpus: &Path) -> Result<()> {
-    let is_ignored = crate::text::read(&folder.join(".gitignore")).is_ok_and(|it| it.trim() == "*");
+    let is_ignored =
+        crate::base::text::read(&folder.join(".gitignore")).is_ok_and(|it| it.trim() == "*");
     ensure!(
         is_ignored || !is_part_of_corpus(folder, corpus)?,
         "{} is part of the corpus, so the audit would change it; choose a new folder",

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Exit;
 use super::flags::AgentFlags;
 use super::launch::LaunchFlags;
-use crate::experiment::{ContextTask, Experiment};
+use crate::plan::experiment::{ContextTask, Experiment};
 
 /// Measures whether what a verifier was told changes what it catches
 ///

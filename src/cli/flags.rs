@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::arm::Arm;
-use crate::experiment::{Access, Experiment, OnFullWindow};
-use crate::key::Difficulty;
+use crate::input::key::Difficulty;
+use crate::plan::arm::Arm;
+use crate::plan::experiment::{Access, Experiment, OnFullWindow};
 
 /// Copies each flag that was given to the setting of the same name.
 macro_rules! override_settings {

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::generate::{self, Generated, Size, Spec};
-use crate::key::{self, Difficulty};
-use crate::text;
+use crate::base::text;
+use crate::defects::generate::{self, Generated, Size, Spec};
+use crate::input::key::{self, Difficulty};
 
 /// Writes a seeded notebook with planted defects, and its key
 ///

@@ -5,9 +5,11 @@ use serde_json::json;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::checklist::Checklist;
-use crate::import::scitab;
-use crate::{key, probe, text};
+use crate::base::text;
+use crate::defects::import::scitab;
+use crate::defects::probe;
+use crate::input::checklist::Checklist;
+use crate::input::key;
 
 /// Makes a corpus and its key from public labelled data
 ///

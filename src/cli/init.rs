@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use super::{Exit, output};
-use crate::checklist::{builtin_files, builtin_names};
+use crate::input::checklist::{builtin_files, builtin_names};
 
 const EXPERIMENT: &str = "experiment.toml";
 

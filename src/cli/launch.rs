@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::{Exit, output, report};
-use crate::experiment::Experiment;
+use crate::plan::experiment::Experiment;
 use crate::report::Format;
 use crate::run::{self, Part, Setup, Source, Writer, forecast};
 

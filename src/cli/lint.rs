@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::corpus::Corpus;
-use crate::finding::Finding;
-use crate::gate::{self, Problem};
+use crate::input::corpus::Corpus;
+use crate::input::finding::Finding;
+use crate::input::gate::{self, Problem};
 use crate::report::number::plural;
 
 /// Checks the mechanical rules, with no model
@@ -52,7 +52,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         message,
     } in &report.problems
     {
-        crate::text::tell(&format!("error: {file}:{line}: {message}"));
+        crate::base::text::tell(&format!("error: {file}:{line}: {message}"));
     }
     match args.format {
         Format::Json => output::print_json(&report)?,

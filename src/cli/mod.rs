@@ -24,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::text::tell;
+use crate::base::text::tell;
 
 #[derive(Parser)]
 #[command(version, about)]

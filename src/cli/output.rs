@@ -25,5 +25,5 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 pub fn notice(text: &str) {
-    crate::text::tell(&format!("note: {text}"));
+    crate::base::text::tell(&format!("note: {text}"));
 }

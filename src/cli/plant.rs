@@ -7,10 +7,11 @@ use serde_json::json;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::checklist::Checklist;
-use crate::corpus::Corpus;
-use crate::plant::{self, Edits, Paths, Spec};
-use crate::{probe, text};
+use crate::base::text;
+use crate::defects::plant::{self, Edits, Paths, Spec};
+use crate::defects::probe;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
 
 /// Plants defects in a copy of any corpus, and writes their key
 ///

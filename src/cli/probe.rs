@@ -5,11 +5,11 @@ use rayon::prelude::*;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::checklist::Checklist;
-use crate::corpus::Corpus;
-use crate::generate::{self, Size, Spec};
-use crate::key::{Difficulty, Key};
-use crate::probe::{self, ProbeReport, Timestamps};
+use crate::defects::generate::{self, Size, Spec};
+use crate::defects::probe::{self, ProbeReport, Timestamps};
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::key::{Difficulty, Key};
 
 /// Generated notebooks are all held in memory at once.
 const MAX_POOLED_DOCS: usize = 200_000;
@@ -115,7 +115,7 @@ fn probe_folders(args: &Args) -> Result<ProbeReport> {
     let checklist = Checklist::load(&args.lenses)?;
     let (mut samples, mut timestamps) = (Vec::new(), Vec::new());
     for (dir, key_path) in args.corpus.iter().zip(&args.key) {
-        crate::corpus::refuse_reachable(dir, key_path)?;
+        crate::input::corpus::refuse_reachable(dir, key_path)?;
         let (corpus, key) = (Corpus::load(dir)?, Key::load(key_path)?);
         corpus
             .notices()

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::{Exit, output};
-use crate::analysis::{Analysis, Answer, analyse};
 use crate::report::{self, Format, export, file, html, plot};
 use crate::run::record::RunRecord;
+use crate::scoring::analysis::{Analysis, Answer, analyse};
 
 const PAGE: &str = "report.html";
 

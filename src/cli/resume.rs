@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let writer = Writer::resume(&args.run, |experiment| args.limits.apply(experiment))?;
-    if let Some(terms) = crate::audit::Terms::load(&args.run)? {
+    if let Some(terms) = crate::workflow::audit::Terms::load(&args.run)? {
         return super::audit::resume(writer, &args.run, &terms, args.format);
     }
     launch::finish(writer, &args.run, args.format)

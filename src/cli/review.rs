@@ -6,15 +6,15 @@ use serde::Serialize;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::analysis::{ArmSummary, analyse};
+use crate::base::text::printable;
 use crate::report::number::{or_unknown, percent, percent_range, plural};
 use crate::report::table::Table;
 use crate::report::terminal;
-use crate::review::{self, HitChecks, Keyboard, Ledger, Verdicts};
 use crate::run;
 use crate::run::record::RunRecord;
-use crate::stats::Interval;
-use crate::text::printable;
+use crate::scoring::analysis::{ArmSummary, analyse};
+use crate::scoring::stats::Interval;
+use crate::workflow::review::{self, HitChecks, Keyboard, Ledger, Verdicts};
 
 /// Of the JSON output.
 const VERSION: u32 = 1;

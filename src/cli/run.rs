@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Exit;
 use super::flags::{AgentFlags, ComparisonFlags, CorpusFlags};
 use super::launch::LaunchFlags;
-use crate::experiment::Experiment;
+use crate::plan::experiment::Experiment;
 use crate::run::Part;
 
 /// Runs arms on a corpus with known defects, then merges, scores and reports

@@ -6,17 +6,17 @@ use serde::Serialize;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::checklist::{Checklist, builtin_notebook};
-use crate::corpus::Corpus;
-use crate::finding::{self, Finding};
-use crate::key::{self, Key};
-use crate::merge::merge;
+use crate::base::text;
+use crate::input::checklist::{Checklist, builtin_notebook};
+use crate::input::corpus::Corpus;
+use crate::input::finding::{self, Finding};
+use crate::input::key::{self, Key};
+use crate::input::merge::merge;
 use crate::report::number::{NOT_APPLICABLE, percent, percent_range, share};
 use crate::report::table::{Cell, Table};
 use crate::report::terminal;
-use crate::score::{Counts, Outcome, score};
-use crate::stats::Interval;
-use crate::text;
+use crate::scoring::score::{Counts, Outcome, score};
+use crate::scoring::stats::Interval;
 
 /// Of the JSON output.
 const VERSION: u32 = 1;

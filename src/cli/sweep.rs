@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::Exit;
 use super::run::RunFlags;
-use crate::experiment::Sweep;
+use crate::plan::experiment::Sweep;
 
 /// Finds where fan-out starts to pay, along corpus size, checklist length or model
 ///

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::gate::{self, Check, Options, Proof, Status, Verification};
-use crate::text::printable;
+use crate::base::text::printable;
+use crate::input::gate::{self, Check, Options, Proof, Status, Verification};
 
 /// Runs each note's check, confined to a scratch copy
 ///

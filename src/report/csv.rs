@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::table::one_line;
-use crate::analysis::{
+use crate::scoring::analysis::{
     Analysis, ArmTrialSummary, Axis, Status, TrialSummary, axis_value, point_label,
 };
 

@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::table::one_line;
-use crate::analysis::Analysis;
-use crate::arm::Arm;
-use crate::experiment::Experiment;
+use crate::plan::arm::Arm;
+use crate::plan::experiment::Experiment;
 use crate::run::way_between;
+use crate::scoring::analysis::Analysis;
 
 /// Keeps how the arm audits, and nothing of what it was measured on. Relative paths lead from
 /// `folder`, where the file goes.

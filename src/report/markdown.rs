@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::table::Table;
 use super::{Heading, tables};
-use crate::analysis::Analysis;
+use crate::scoring::analysis::Analysis;
 
 pub fn render(analyses: &[Analysis]) -> String {
     let mut blocks = Vec::new();

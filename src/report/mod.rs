@@ -17,8 +17,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::{self, Analysis};
-use crate::experiment::Access;
+use crate::plan::experiment::Access;
+use crate::scoring::analysis::{self, Analysis};
 use number::plural;
 use table::one_line;
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::analysis::Spend;
-use crate::stats::Interval;
+use crate::scoring::analysis::Spend;
+use crate::scoring::stats::Interval;
 
 pub const UNKNOWN: &str = "unknown";
 pub const NOT_APPLICABLE: &str = "-";

@@ -1,7 +1,7 @@
 //! A report as titled tables, which the terminal, Markdown and HTML each lay out in their own way.
 
-use crate::analysis::Answer;
-use crate::text::printable;
+use crate::base::text::printable;
+use crate::scoring::analysis::Answer;
 
 pub struct Table<C = Cell> {
     pub title: String,

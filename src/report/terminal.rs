@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::table::Table;
 use super::{Heading, tables};
-use crate::analysis::Analysis;
+use crate::scoring::analysis::Analysis;
 
 /// Of prose. Tables are as wide as they need to be.
 const LINE_CHARACTERS: usize = 96;

@@ -3,11 +3,11 @@ use std::sync::Arc;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::*;
-use crate::analysis::analyse;
-use crate::analysis::fixture::*;
-use crate::arm::Kind;
-use crate::experiment::Experiment;
+use crate::plan::arm::Kind;
+use crate::plan::experiment::Experiment;
 use crate::run::record::{Ending, RunRecord};
+use crate::scoring::analysis::analyse;
+use crate::scoring::analysis::fixture::*;
 
 const HOSTILE: &str = "=1+1 </pre></svg><script>alert(1)</script> [a](https://example.com) | `b`\n# c \u{1b}[2J\u{202e}";
 

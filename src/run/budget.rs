@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use tokio::sync::Notify;
 
-use crate::cost::{Price, Tokens, Usage};
-use crate::provider::Request;
+use crate::engine::provider::Request;
+use crate::plan::cost::{Price, Tokens, Usage};
 
 /// Tokenizers give English about four bytes to a token, and dense figures or CJK text above two.
 const FEWEST_BYTES_PER_TOKEN: u64 = 2;

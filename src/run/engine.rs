@@ -25,13 +25,14 @@ use super::spender::{Spender, Tally};
 use super::staff::{Model, Staff};
 use super::throttle::Throttle;
 use super::warmth::Warmth;
-use crate::agent::{self, Brief, Desk, Ending, Gates, Standing, verifier};
-use crate::arm::{Arm, Task};
-use crate::checklist::Checklist;
-use crate::context::Recheck;
-use crate::corpus::Corpus;
-use crate::experiment::Experiment;
-use crate::{finding, merge};
+use crate::defects::context::Recheck;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::finding;
+use crate::input::merge;
+use crate::plan::agent::{self, Brief, Desk, Ending, Gates, Standing, verifier};
+use crate::plan::arm::{Arm, Task};
+use crate::plan::experiment::Experiment;
 
 /// Why a run has work left.
 #[derive(Clone, Debug)]

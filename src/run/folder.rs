@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::{Manifest, VERSION};
-use crate::text;
+use crate::base::text;
 
 const MANIFEST: &str = "run.json";
 

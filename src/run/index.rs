@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail};
 use super::folder::Folder;
 use super::journal::{Answer, Event, Reader, Span};
 use super::plan::TrialPlan;
-use crate::agent::verifier::Claim;
-use crate::agent::{Outcome, Standing};
-use crate::cost::{Tokens, Usage};
-use crate::provider::{FailureKind, Reply};
+use crate::engine::provider::{FailureKind, Reply};
+use crate::plan::agent::verifier::Claim;
+use crate::plan::agent::{Outcome, Standing};
+use crate::plan::cost::{Tokens, Usage};
 
 pub struct Index {
     pub trials: Vec<TrialPlan>,

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::Blob;
 use super::plan::TrialPlan;
-use crate::agent::Outcome;
-use crate::agent::verifier::Claim;
-use crate::cost::Tokens;
-use crate::provider::{Failure, Reply, Turn};
+use crate::engine::provider::{Failure, Reply, Turn};
+use crate::plan::agent::Outcome;
+use crate::plan::agent::verifier::Claim;
+use crate::plan::cost::Tokens;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -14,10 +14,10 @@ use super::journal::{Answer, Answered, Event, PromptParts, Sent};
 use super::spender::Spender;
 use super::staff::Model;
 use super::warmth::{Visit, Warmth};
-use crate::agent::{Caller, Ending, Stopped};
-use crate::cost::Tokens;
-use crate::provider::{Failure, FailureKind, Reply, Request, Stop, Turn};
-use crate::text;
+use crate::base::text;
+use crate::engine::provider::{Failure, FailureKind, Reply, Request, Stop, Turn};
+use crate::plan::agent::{Caller, Ending, Stopped};
+use crate::plan::cost::Tokens;
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
@@ -266,8 +266,8 @@ impl Line<'_> {
 
 #[derive(serde::Serialize)]
 struct Form<'a> {
-    tools: &'a [crate::provider::ToolSpec],
-    schema: &'a crate::provider::ReplySchema,
+    tools: &'a [crate::engine::provider::ToolSpec],
+    schema: &'a crate::engine::provider::ReplySchema,
 }
 
 fn now_ms() -> u64 {

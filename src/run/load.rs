@@ -14,14 +14,18 @@ use super::index::{AgentLog, Attempt, Index};
 use super::manifest::Manifest;
 use super::plan::{ArmPlan, KeySource, TrialPlan, verifier_task_id};
 use super::record::{AgentRecord, ArmRecord, CallRecord, RunRecord, TrialRecord};
-use crate::agent::{Ending, Standing, verifier};
-use crate::arm::{Arm, Task};
-use crate::checklist::Checklist;
-use crate::context::Recheck;
-use crate::corpus::Corpus;
-use crate::experiment::Experiment;
-use crate::key::{self, Key};
-use crate::{finding, generate, provider, review, text};
+use crate::base::text;
+use crate::defects::context::Recheck;
+use crate::defects::generate;
+use crate::engine::provider;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::finding;
+use crate::input::key::{self, Key};
+use crate::plan::agent::{Ending, Standing, verifier};
+use crate::plan::arm::{Arm, Task};
+use crate::plan::experiment::Experiment;
+use crate::workflow::review;
 
 /// One record for each run; the parts of one sweep make one record. `key` replaces the recorded
 /// key: a file, or a folder of the keys of fresh corpora.

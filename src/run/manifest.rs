@@ -7,8 +7,8 @@ use std::str::FromStr;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::cost::Price;
-use crate::experiment::Experiment;
+use crate::plan::cost::Price;
+use crate::plan::experiment::Experiment;
 
 pub const VERSION: u32 = 1;
 

@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::folder::{Blob, Folder};
 use super::manifest::Part;
 use super::source::Material;
-use crate::arm::{Arm, Kind, Shard, Task};
-use crate::audit::FALSE_GREEN_CHECK;
-use crate::experiment::{Experiment, Point};
-use crate::random::Random;
-use crate::{gate, generate};
+use crate::base::random::Random;
+use crate::defects::generate;
+use crate::input::gate;
+use crate::plan::arm::{Arm, Kind, Shard, Task};
+use crate::plan::experiment::{Experiment, Point};
+use crate::workflow::audit::FALSE_GREEN_CHECK;
 
 /// A trial's place in the plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,7 +137,7 @@ impl TrialPlan {
                 )?),
                 _ => None,
             };
-            let listed = |finding: &crate::finding::Finding| {
+            let listed = |finding: &crate::input::finding::Finding| {
                 // A measurement scores only its checklist; an audit reports all that was proved.
                 material.checklist.rule(&finding.rule).is_some()
                     || (material.key.is_none() && finding.rule == FALSE_GREEN_CHECK.0)

@@ -2,7 +2,7 @@
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::text::printable;
+use crate::base::text::printable;
 
 pub struct Progress {
     all: MultiProgress,
@@ -41,6 +41,6 @@ impl Progress {
     }
 
     pub fn notice(&self, text: &str) {
-        self.all.suspend(|| crate::text::tell(text));
+        self.all.suspend(|| crate::base::text::tell(text));
     }
 }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use crate::agent::{Ending, Standing};
-use crate::arm::{Arm, Task};
-use crate::checklist::Checklist;
-use crate::corpus::Corpus;
-use crate::cost::Usage;
-use crate::experiment::{Experiment, Point};
-use crate::finding::Finding;
-use crate::key::Key;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::finding::Finding;
+use crate::input::key::Key;
+pub use crate::plan::agent::{Ending, Standing};
+use crate::plan::arm::{Arm, Task};
+use crate::plan::cost::Usage;
+use crate::plan::experiment::{Experiment, Point};
 
 #[derive(Clone, Debug)]
 pub struct RunRecord {
@@ -50,7 +50,7 @@ pub struct TrialRecord {
     /// In the order of `experiment.arms`.
     pub arms: Vec<ArmRecord>,
     /// Only in the context experiment's command task.
-    pub tallies: Option<crate::context::Tallies>,
+    pub tallies: Option<crate::defects::context::Tallies>,
 }
 
 #[derive(Clone, Debug)]

@@ -7,14 +7,17 @@ use anyhow::{Context, Result, ensure};
 
 use super::manifest::Inputs;
 use super::plan::Slot;
-use crate::agent::Gates;
-use crate::arm::Shard;
-use crate::checklist::{Checklist, builtin_notebook};
-use crate::context::{self, Recheck};
-use crate::corpus::{Corpus, refuse_reachable};
-use crate::experiment::{ContextTask, Experiment, Point};
-use crate::key::{self, Key};
-use crate::{gate, generate, plant, text};
+use crate::base::text;
+use crate::defects::context::{self, Recheck};
+use crate::defects::generate;
+use crate::defects::plant;
+use crate::input::checklist::{Checklist, builtin_notebook};
+use crate::input::corpus::{Corpus, refuse_reachable};
+use crate::input::gate;
+use crate::input::key::{self, Key};
+use crate::plan::agent::Gates;
+use crate::plan::arm::Shard;
+use crate::plan::experiment::{ContextTask, Experiment, Point};
 
 const DEFAULT_DOCS: usize = 64;
 const NOTEBOOK_RULES: usize = 9;
@@ -266,7 +269,7 @@ impl Experiment {
     }
 
     pub fn verdicts_file(&self) -> &Path {
-        (self.verdicts.as_deref()).unwrap_or(Path::new(crate::review::DEFAULT_FILE))
+        (self.verdicts.as_deref()).unwrap_or(Path::new(crate::workflow::review::DEFAULT_FILE))
     }
 }
 

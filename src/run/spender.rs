@@ -12,7 +12,7 @@ use super::folder::Folder;
 use super::journal::Journal;
 use super::progress::Progress;
 use super::throttle::Throttle;
-use crate::agent::Ending;
+use crate::plan::agent::Ending;
 
 /// When this many agents in a row fail by the service, the rest would too.
 const MAX_FAILED_IN_A_ROW: u32 = 8;

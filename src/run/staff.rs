@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::agent::Limits;
-use crate::cost::Price;
-use crate::experiment::Experiment;
-use crate::provider::{self, Connection, Provider, Traits};
+use crate::engine::provider::{self, Connection, Provider, Traits};
+use crate::plan::agent::Limits;
+use crate::plan::cost::Price;
+use crate::plan::experiment::Experiment;
 
 pub struct Staff {
     pub models: BTreeMap<String, Model>,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::AgentLog;
 use super::journal::{Answer, Event};
 use super::record::Message;
-use crate::provider::Turn;
+use crate::engine::provider::Turn;
 
 impl AgentLog {
     /// The corpus is only pointed to: it is the same for many agents, and may be large.

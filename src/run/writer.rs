@@ -14,10 +14,12 @@ use super::plan::{KeySource, Slot, TrialPlan};
 use super::record::{Ending, RunRecord};
 use super::source::{Material, Source};
 use super::staff::Staff;
-use crate::corpus::refuse_reachable;
-use crate::cost::Prices;
-use crate::experiment::{Experiment, Point};
-use crate::{analysis, stats, text};
+use crate::base::text;
+use crate::input::corpus::refuse_reachable;
+use crate::plan::cost::Prices;
+use crate::plan::experiment::{Experiment, Point};
+use crate::scoring::analysis;
+use crate::scoring::stats;
 
 /// Where a new run puts things.
 pub struct Setup {
@@ -60,7 +62,7 @@ impl Writer {
             .clone()
             .unwrap_or_else(|| setup.out.join("inbox"));
         check_places(&experiment, &setup.out, &inbox, keys.as_deref())?;
-        crate::review::Verdicts::load(experiment.verdicts_file())?;
+        crate::workflow::review::Verdicts::load(experiment.verdicts_file())?;
         let prices = Prices::load(experiment.prices.as_deref())?;
         let priced = experiment.models().into_iter();
         let priced: BTreeMap<_, _> = priced
@@ -135,7 +137,7 @@ impl Writer {
     }
 
     /// What `lint` and `verify` said of a new run's first corpus.
-    pub fn gates(&self) -> Option<&crate::agent::Gates> {
+    pub fn gates(&self) -> Option<&crate::plan::agent::Gates> {
         Some(&self.next.as_ref()?.gates)
     }
 

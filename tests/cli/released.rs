@@ -47,7 +47,9 @@ fn a_half_finished_run_reports_and_pays_only_for_the_rest() {
     let before = run(dir.path(), &["report", "half-run", "--format", "json"]);
     assert_eq!(arm(&before.exits(3).json(), "panel")["hits"], 3);
 
-    let report = served(dir.path(), &server, "resume half-run").exits(0).json();
+    let report = served(dir.path(), &server, "resume half-run")
+        .exits(0)
+        .json();
     assert_eq!(server.requests().len(), 4);
     let (solo, panel) = (arm(&report, "solo"), arm(&report, "panel"));
     assert_eq!([&solo["hits"], &solo["verifier"]["hits_lost"]], [5, 1]);
@@ -57,7 +59,9 @@ fn a_half_finished_run_reports_and_pays_only_for_the_rest() {
 #[test]
 fn a_half_finished_audit_resumes_on_its_own_terms() {
     let (dir, server) = (version_1(), Server::start(answer));
-    let audit = served(dir.path(), &server, "resume half-audit").exits(1).json();
+    let audit = served(dir.path(), &server, "resume half-audit")
+        .exits(1)
+        .json();
     assert_eq!(server.requests().len(), 2);
     let expected = ["note-0.md:3", "note-1.md:3", "note-2.md:3", "note-2.md:7"];
     assert_eq!(places(&audit["findings"]), expected);
@@ -67,7 +71,13 @@ fn a_half_finished_audit_resumes_on_its_own_terms() {
 #[test]
 fn an_exported_arm_audits_with_a_baseline_and_with_verdicts() {
     let (dir, server) = (version_1(), Server::start(answer));
-    let audit = |flags| served(dir.path(), &server, &format!("audit corpus --arm arm.toml {flags}"));
+    let audit = |flags| {
+        served(
+            dir.path(),
+            &server,
+            &format!("audit corpus --arm arm.toml {flags}"),
+        )
+    };
     let known = audit("--baseline baseline.json").exits(0).json();
     assert_eq!(known["agents"]["total"], 3);
     assert_eq!(places(&known["suppressed"]).len(), 4);

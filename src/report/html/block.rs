@@ -1,8 +1,8 @@
 //! The parts of a card. All untrusted text is cut to length and made printable here.
 
-use crate::corpus::Corpus;
+use crate::base::text::printable;
+use crate::input::corpus::Corpus;
 use crate::run::record::Message;
-use crate::text::printable;
 
 /// The most bytes shown of one source line or one field of a finding.
 const MOST_PROSE_BYTES: usize = 4_000;

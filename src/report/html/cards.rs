@@ -6,12 +6,12 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::block::Block;
-use crate::analysis::{Analysis, Miss, Raised, ScoredTrial, ending_label};
-use crate::key::Defect;
+use crate::input::key::Defect;
 use crate::report::table::{Detail, one_line};
 use crate::report::tables::trial_label;
 use crate::run::record::AgentRecord;
-use crate::score;
+use crate::scoring::analysis::{Analysis, Miss, Raised, ScoredTrial, ending_label};
+use crate::scoring::score;
 
 /// A page holds this much of findings, and as much again of transcripts.
 const BUDGET_BYTES: usize = 8 << 20;

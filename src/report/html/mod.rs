@@ -9,7 +9,7 @@ use askama::Template;
 use super::plot::{self, Plot};
 use super::table::{Cell, Detail, Table, Tone};
 use super::{Heading, tables};
-use crate::analysis::Analysis;
+use crate::scoring::analysis::Analysis;
 use cards::Cards;
 
 #[derive(Template)]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::scale::Scale;
 use crate::report::table::{one_line, shortened};
-use crate::stats::Interval;
+use crate::scoring::stats::Interval;
 
 const WIDTH: f64 = 460.0;
 const LEFT: f64 = 56.0;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::number::{dollars, percent, percent_range, points, share, whole};
-use crate::analysis::{Analysis, ArmSummary, Axis, axis_value, point_label};
-use crate::stats::{Interval, Reason};
+use crate::scoring::analysis::{Analysis, ArmSummary, Axis, axis_value, point_label};
+use crate::scoring::stats::{Interval, Reason};
 use chart::{Chart, Estimate, Marker, Series, Shape};
 use scale::Scale;
 

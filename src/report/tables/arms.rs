@@ -1,12 +1,12 @@
 //! Tables with a column for each arm.
 
-use crate::analysis::{Analysis, ArmSummary, Price, Recall, Status, VerifierSummary};
-use crate::cost::Tokens;
+use crate::plan::cost::Tokens;
 use crate::report::number::{
     NOT_APPLICABLE, UNKNOWN, dollars_of, dollars_per_hit, duration, marked, percent, percent_range,
     share, times, tokens_of, total_tokens,
 };
 use crate::report::table::{Cell, Table, Tone};
+use crate::scoring::analysis::{Analysis, ArmSummary, Price, Recall, Status, VerifierSummary};
 
 pub struct ByArm<'a> {
     arms: Vec<&'a ArmSummary>,

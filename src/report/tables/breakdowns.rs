@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::arms::ByArm;
-use crate::analysis::{Analysis, ArmSummary, Slice};
 use crate::report::number::share;
 use crate::report::table::Table;
+use crate::scoring::analysis::{Analysis, ArmSummary, Slice};
 
 /// Beyond this many votes, a threshold is of no practical interest.
 const MOST_VOTES: usize = 20;

@@ -1,12 +1,12 @@
 //! Arms against each other, along an axis, and across runs.
 
 use super::arms::{precision, recall};
-use crate::analysis::{Analysis, Answer, ArmSummary, Comparison, Price, point_label};
 use crate::report::number::{
     NOT_APPLICABLE, dollars, dollars_of, marked, percent, points, times, tokens_of, whole,
 };
 use crate::report::table::{Cell, Table};
-use crate::stats::{self, Reason};
+use crate::scoring::analysis::{Analysis, Answer, ArmSummary, Comparison, Price, point_label};
+use crate::scoring::stats::{self, Reason};
 
 const PRICE_COLUMNS: [&str; 4] = ["Hits", "FP", "Tokens", "Per extra hit"];
 

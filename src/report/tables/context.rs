@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::comparisons::gain_cells;
-use crate::analysis::Analysis;
 use crate::report::number::percent_range;
 use crate::report::table::{Cell, Table};
+use crate::scoring::analysis::Analysis;
 
 pub fn policies(analysis: &Analysis) -> Table {
     let figures = [

@@ -1,10 +1,10 @@
 //! What each lens and each agent found, and what it cost.
 
 use super::{MOST_ROWS, trial_label};
-use crate::analysis::{Analysis, Spend, ending_label};
 use crate::report::number::{dollars_of, dollars_per_hit, total_tokens};
 use crate::report::table::{Cell, Detail, Table, Tone};
 use crate::run::record::Ending;
+use crate::scoring::analysis::{Analysis, Spend, ending_label};
 
 pub fn by_lens(analysis: &Analysis) -> Table {
     let base = analysis.baseline.unwrap_or_default();

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{MOST_ROWS, trial_label};
-use crate::analysis::{Analysis, Miss};
 use crate::report::table::{Cell, Detail, Table, Tone, shortened};
-use crate::score::Outcome;
+use crate::scoring::analysis::{Analysis, Miss};
+use crate::scoring::score::Outcome;
 
 /// A long path would push the arms out of sight.
 const MOST_PATH_CHARACTERS: usize = 32;

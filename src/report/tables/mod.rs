@@ -10,8 +10,8 @@ mod listings;
 pub use comparisons::side_by_side;
 
 use super::table::Table;
-use crate::analysis::{Analysis, Miss};
-use crate::experiment::Access;
+use crate::plan::experiment::Access;
+use crate::scoring::analysis::{Analysis, Miss};
 
 /// The most rows in a table of defects, findings or agents. JSON has them all.
 const MOST_ROWS: usize = 1500;
@@ -91,9 +91,12 @@ fn filled(tables: impl IntoIterator<Item = Table>) -> Vec<Table> {
 }
 
 /// Such as `2`, or `2 at 64 documents`.
-pub fn trial_label(number: u32, point: Option<&crate::experiment::Point>) -> String {
+pub fn trial_label(number: u32, point: Option<&crate::plan::experiment::Point>) -> String {
     match point {
-        Some(point) => format!("{number} at {}", crate::analysis::point_label(point)),
+        Some(point) => format!(
+            "{number} at {}",
+            crate::scoring::analysis::point_label(point)
+        ),
         None => number.to_string(),
     }
 }

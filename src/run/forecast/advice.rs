@@ -5,14 +5,14 @@ use serde::Serialize;
 use super::agents::Staffed;
 use super::sample::Sample;
 use super::{Bill, Round};
-use crate::analysis::point_label;
-use crate::arm::{Arm, Kind};
-use crate::cost::Prices;
-use crate::experiment::Experiment;
+use crate::plan::arm::{Arm, Kind};
+use crate::plan::cost::Prices;
+use crate::plan::experiment::Experiment;
 use crate::report::number::{dollars, whole};
 use crate::run::plan::Slot;
 use crate::run::source::Source;
-use crate::stats::{detectable_gain, trials_needed};
+use crate::scoring::analysis::point_label;
+use crate::scoring::stats::{detectable_gain, trials_needed};
 
 /// More than one defect to this many documents changes what the corpus is like.
 const DOCS_PER_DEFECT: usize = 3;

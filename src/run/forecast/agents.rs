@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use super::Bill;
-use crate::agent::{Brief, Desk, Limits, verifier};
-use crate::arm::{Arm, Task};
-use crate::cost::{Price, Tokens};
-use crate::experiment::{Access, ContextTask, Experiment, OnFullWindow};
-use crate::provider::{self, Traits};
+use crate::base::text::estimate_tokens;
+use crate::engine::provider::{self, Traits};
+use crate::plan::agent::{Brief, Desk, Limits, verifier};
+use crate::plan::arm::{Arm, Task};
+use crate::plan::cost::{Price, Tokens};
+use crate::plan::experiment::{Access, ContextTask, Experiment, OnFullWindow};
 use crate::run::budget;
 use crate::run::source::Material;
-use crate::text::estimate_tokens;
 
 /// A reply's reasoning and frame, before any finding.
 const REPLY_TOKENS: u64 = 1_500;

@@ -13,8 +13,8 @@ use super::manifest::Part;
 use super::plan::Slot;
 use super::source::Source;
 use super::staff::refuse_unpriced_cap;
-use crate::cost::{Prices, Tokens};
-use crate::experiment::Experiment;
+use crate::plan::cost::{Prices, Tokens};
+use crate::plan::experiment::Experiment;
 use advice::Power;
 use sample::Sample;
 
@@ -150,7 +150,7 @@ pub fn of(experiment: &Experiment, source: &Source, part: Option<Part>) -> Resul
             ));
         }
         if experiment
-            .limits(&crate::provider::traits(&model)?, price)
+            .limits(&crate::engine::provider::traits(&model)?, price)
             .window
             .is_none()
         {

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use crate::analysis::identity;
-use crate::checklist::{Checklist, Tier};
-use crate::experiment::Experiment;
-use crate::key::Defect;
-use crate::plant;
+use crate::defects::plant;
+use crate::input::checklist::{Checklist, Tier};
+use crate::input::key::Defect;
+use crate::plan::experiment::Experiment;
 use crate::run::plan::Slot;
 use crate::run::source::{Material, Source};
-use crate::stats::Draw;
+use crate::scoring::analysis::identity;
+use crate::scoring::stats::Draw;
 
 /// Trials that are planted to see how much they overlap.
 const TRIALS_TRIED: u32 = 8;

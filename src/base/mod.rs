@@ -1,0 +1,4 @@
+//! Plumbing that knows nothing of audits.
+
+pub mod random;
+pub mod text;

@@ -1,0 +1,106 @@
+//! Runs a program within limits of time and output, and leaves none of its processes behind.
+
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use crate::engine::provider::{Failure, FailureKind, fault};
+
+const MAX_STDOUT_BYTES: usize = 64 << 20;
+const STDERR_KEPT_BYTES: usize = 64 << 10;
+const STDERR_LINES_SHOWN: usize = 4;
+
+pub(super) struct Finished {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+impl Finished {
+    /// A failure that shows the exit status and the program's last words.
+    pub fn failure(&self, kind: FailureKind, what: &str) -> Failure {
+        let stderr = String::from_utf8_lossy(&self.stderr);
+        let lines: Vec<_> = stderr.lines().filter(|it| !it.trim().is_empty()).collect();
+        let last = lines[lines.len().saturating_sub(STDERR_LINES_SHOWN)..].join(" ");
+        Failure::perhaps_billed(kind, format!("{what} ({}). {last}", self.status))
+    }
+
+    /// The failure of an agent CLI that ended without its usual account of the run.
+    pub fn without_result(&self, name: &str) -> Failure {
+        let failure = self.failure(FailureKind::Rejected, &format!("{name} gave no result"));
+        match fault::classify(None, &failure.message) {
+            FailureKind::Transient => failure,
+            kind => Failure { kind, ..failure },
+        }
+    }
+}
+
+/// Kills the group when dropped, as it is when the call is cancelled.
+struct Group(Option<Pid>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(leader) = self.0 {
+            // Fails when the group is gone already.
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
+}
+
+pub(super) async fn run(mut command: Command, timeout: Duration) -> Result<Finished, Failure> {
+    let name = command.as_std().get_program().display().to_string();
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.process_group(0).spawn().map_err(|error| {
+        let kind = match error.kind() {
+            io::ErrorKind::WouldBlock | io::ErrorKind::ExecutableFileBusy => FailureKind::Transient,
+            _ => FailureKind::Fatal,
+        };
+        Failure::unbilled(kind, format!("cannot start {name}: {error}"))
+    })?;
+    let group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
+    let stdout = read_all(child.stdout.take().expect("stdout is piped"));
+    let stderr = read_end(child.stderr.take().expect("stderr is piped"));
+    let exit = async {
+        let status = child.wait().await;
+        // A process left in the background would hold the pipes open.
+        drop(group);
+        status
+    };
+    let ran = tokio::time::timeout(timeout, async { tokio::try_join!(exit, stdout, stderr) });
+    // Not worth a retry: it would most likely spend as much again, to the same end.
+    let stopped =
+        |why| Failure::perhaps_billed(FailureKind::Rejected, format!("{name} was stopped: {why}"));
+    match ran.await {
+        Ok(Ok((status, stdout, stderr))) => Ok(Finished {
+            status,
+            stdout,
+            stderr,
+        }),
+        Ok(Err(error)) => Err(stopped(error.to_string())),
+        Err(_) => Err(stopped(format!("it ran for over {timeout:?}"))),
+    }
+}
+
+async fn read_all(pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut limited = pipe.take(MAX_STDOUT_BYTES as u64 + 1);
+    if limited.read_to_end(&mut bytes).await? > MAX_STDOUT_BYTES {
+        let limit = MAX_STDOUT_BYTES >> 20;
+        return Err(io::Error::other(format!("it printed over {limit} MiB")));
+    }
+    Ok(bytes)
+}
+
+async fn read_end(mut pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while pipe.read_buf(&mut bytes).await? > 0 {
+        if bytes.len() > 2 * STDERR_KEPT_BYTES {
+            bytes.drain(..bytes.len() - STDERR_KEPT_BYTES);
+        }
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,96 @@
+//! Rules, lenses and the checklist of a run.
+
+mod builtin;
+mod load;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::random::Random;
+
+pub use builtin::{builtin_files, builtin_names, builtin_notebook};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// `lint` decides it.
+    Mechanical,
+    #[default]
+    Semantic,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub id: String,
+    /// The invariant, worded as what is true of a clean corpus.
+    pub holds: String,
+    #[serde(default)]
+    pub hint: String,
+    #[serde(default)]
+    pub tier: Tier,
+    /// Path prefixes of the documents that can break the rule; none means every document.
+    #[serde(default)]
+    pub applies_to: Vec<String>,
+    /// The rule is broken by two documents together.
+    #[serde(default)]
+    pub pair: bool,
+}
+
+impl Rule {
+    pub fn can_apply_to(&self, path: &str) -> bool {
+        self.applies_to.is_empty() || self.applies_to.iter().any(|start| path.starts_with(start))
+    }
+}
+
+/// One lens file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lens {
+    pub version: u32,
+    pub name: String,
+    /// What the documents are, for an auditor. Lenses that share a text show it once.
+    #[serde(default)]
+    pub about: String,
+    #[serde(default)]
+    pub hint: String,
+    #[serde(rename = "rule")]
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checklist {
+    pub lenses: Vec<Lens>,
+}
+
+impl Checklist {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.lenses.iter().flat_map(|lens| &lens.rules)
+    }
+
+    pub fn rule(&self, id: &str) -> Option<&Rule> {
+        self.rules().find(|rule| rule.id == id)
+    }
+
+    /// Only the rules that `keep` accepts, without the lenses that this empties.
+    pub fn filtered(&self, keep: impl Fn(&Rule) -> bool) -> Self {
+        let mut lenses = self.lenses.clone();
+        lenses.retain_mut(|lens| {
+            lens.rules.retain(&keep);
+            !lens.rules.is_empty()
+        });
+        Self { lenses }
+    }
+
+    /// The same lenses and rules in a seeded order.
+    pub fn shuffled(&self, seed: u64) -> Self {
+        let mut random = Random::new(seed, "checklist order");
+        let mut lenses = self.lenses.clone();
+        random.shuffle(&mut lenses);
+        for lens in &mut lenses {
+            random.shuffle(&mut lens.rules);
+        }
+        Self { lenses }
+    }
+}

@@ -1,0 +1,154 @@
+//! One file of a snapshot, and paths within a snapshot.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use sha2::{Digest, Sha256};
+
+use super::document::{Document, Lines};
+use crate::base::text;
+
+pub const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
+
+#[derive(Debug)]
+pub struct File {
+    pub path: String,
+    pub content: Content,
+    pub executable: bool,
+    document: OnceLock<Document>,
+    lines: OnceLock<Lines>,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Text(String),
+    Binary(Binary),
+    /// A symbolic link to this file or folder of the corpus.
+    Symlink(String),
+}
+
+/// A file that is not text, or is too large to hold. Its bytes stay on disk.
+#[derive(Debug)]
+pub struct Binary {
+    pub source: Option<PathBuf>,
+    pub sha256: OnceLock<String>,
+}
+
+impl Binary {
+    pub fn sha256(&self) -> &str {
+        self.sha256.get_or_init(|| {
+            let hashed = self.source.as_deref().and_then(|path| hash_file(path).ok());
+            hashed.unwrap_or_else(|| "unreadable".to_owned())
+        })
+    }
+}
+
+fn hash_file(path: &Path) -> io::Result<String> {
+    let (mut file, mut hasher, mut buffer) = (fs::File::open(path)?, Sha256::new(), [0; 1 << 16]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hex::encode(hasher.finalize())),
+            length => hasher.update(&buffer[..length]),
+        }
+    }
+}
+
+impl File {
+    pub fn new(path: String, content: Content, executable: bool) -> Arc<Self> {
+        Arc::new(Self {
+            path,
+            content,
+            executable,
+            document: OnceLock::new(),
+            lines: OnceLock::new(),
+        })
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn document(&self) -> Option<&Document> {
+        let text = self.text().filter(|_| is_markdown(&self.path))?;
+        Some(self.document.get_or_init(|| Document::parse(text)))
+    }
+
+    pub fn text_from_line(&self, line: u32) -> Option<&str> {
+        let text = self.text()?;
+        Some(&text[self.lines.get_or_init(|| Lines::of(text)).start(line)?..])
+    }
+
+    pub fn digest(&self) -> String {
+        match &self.content {
+            Content::Text(text) => text::sha256(text),
+            Content::Binary(binary) => binary.sha256().to_owned(),
+            Content::Symlink(target) => format!("->{}", text::sha256(target)),
+        }
+    }
+
+    pub fn write_under(&self, root: &Path) -> io::Result<()> {
+        let path = root.join(&self.path);
+        let create = || {
+            let mode = if self.executable { 0o777 } else { 0o666 };
+            let mut options = fs::File::options();
+            options.write(true).create(true).truncate(true).mode(mode);
+            options.open(&path)
+        };
+        match &self.content {
+            Content::Text(text) => create()?.write_all(text.as_bytes()),
+            Content::Binary(binary) => match binary.source.as_ref().map(fs::File::open) {
+                Some(Ok(mut source)) => io::copy(&mut source, &mut create()?).map(drop),
+                // Loading gave notice of a file that cannot be opened.
+                _ => Ok(()),
+            },
+            Content::Symlink(target) => {
+                symlink("../".repeat(self.path.matches('/').count()) + target, &path)
+            }
+        }
+    }
+}
+
+pub fn is_markdown(path: &str) -> bool {
+    without_markdown_extension(path).len() < path.len()
+}
+
+pub fn without_markdown_extension(path: &str) -> &str {
+    let is_known = |found: &str| {
+        let mut known = MARKDOWN_EXTENSIONS.iter();
+        known.any(|known| found.eq_ignore_ascii_case(known))
+    };
+    match path.rsplit_once('.') {
+        Some((rest, extension)) if is_known(extension) => rest,
+        _ => path,
+    }
+}
+
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn name_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The path of `relative` seen from `folder`, or `None` if it leaves the root.
+pub fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut path = String::with_capacity(folder.len() + relative.len() + 1);
+    path.push_str(folder);
+    for part in relative.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(folder_of(&path).len()),
+            _ if path.is_empty() => path.push_str(part),
+            _ => path.extend(["/", part]),
+        }
+    }
+    Some(path)
+}

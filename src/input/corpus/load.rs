@@ -1,0 +1,231 @@
+//! Takes the snapshot of a folder.
+
+use std::fs;
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+
+use super::Corpus;
+use super::file::{Binary, Content, File, is_markdown};
+use crate::base::text;
+
+const MAX_FILES: usize = 1_000_000;
+const MAX_DEPTH: usize = 64;
+/// A larger file is kept by name, like a binary one.
+const MAX_FILE_BYTES: u64 = 32 << 20;
+const MAX_TEXT_BYTES: u64 = 2 << 30;
+
+/// What the walk found, by path from the root.
+#[derive(Default)]
+struct Listing {
+    files: Vec<String>,
+    symlinks: Vec<String>,
+    notices: Vec<String>,
+}
+
+impl Corpus {
+    /// Reads every file that is neither hidden nor named by a `.gitignore` in the folder.
+    pub fn load(dir: &Path) -> Result<Self> {
+        let cannot_read = || format!("cannot read the corpus {}", dir.display());
+        let root = dir.canonicalize().with_context(cannot_read)?;
+        ensure!(root.is_dir(), "{} is not a folder", dir.display());
+        fs::read_dir(&root).with_context(cannot_read)?;
+
+        let mut listing = list(&root)?;
+        listing.files.par_sort_unstable();
+        let text_bytes = AtomicU64::new(0);
+        let read = listing.files.into_par_iter().map(|path| {
+            let (file, notice) = read_file(&root, path);
+            let length = file.text().map_or(0, str::len) as u64;
+            ensure!(
+                text_bytes.fetch_add(length, Ordering::Relaxed) + length <= MAX_TEXT_BYTES,
+                "{} holds over {} GiB of text; name what is not needed in a .gitignore",
+                dir.display(),
+                MAX_TEXT_BYTES >> 30
+            );
+            Ok((file, notice))
+        });
+        let (mut files, unread): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
+        let mut notices = listing.notices;
+        notices.extend(unread.into_iter().flatten());
+
+        let plain = Self::new(files.clone(), None, Vec::new());
+        for path in listing.symlinks {
+            match plain.symlink_target(&root, &path) {
+                Ok(target) => files.push(File::new(path, Content::Symlink(target), false)),
+                Err(why) => notices.push(format!("skipped {path}: a symbolic link {why}")),
+            }
+        }
+        notices.sort();
+        Ok(Self::new(files, Some(root), notices))
+    }
+
+    fn symlink_target(&self, root: &Path, path: &str) -> Result<String, &'static str> {
+        let real = root.join(path).canonicalize();
+        let real = real.map_err(|_| "that leads nowhere")?;
+        let inside = real.strip_prefix(root);
+        let target = inside.map_err(|_| "that leads outside the corpus")?;
+        let target = target.to_string_lossy().into_owned();
+        if root.join(path).starts_with(&real) {
+            Err("to a folder that holds it")
+        } else if self.file(&target).is_some() || self.has_folder(&target) {
+            Ok(target)
+        } else {
+            Err("to something hidden or ignored")
+        }
+    }
+}
+
+fn list(root: &Path) -> Result<Listing> {
+    // Only ignore files inside the folder count, so that it loads alike on every machine.
+    let walk = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .git_ignore(true)
+        .require_git(false)
+        .max_depth(Some(MAX_DEPTH))
+        // Unlike the walker's own filter, this one cannot be undone by `!.env` in a .gitignore.
+        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .build();
+    let mut listing = Listing::default();
+    for entry in walk {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                listing.notices.push(format!("skipped {error}"));
+                continue;
+            }
+        };
+        let relative = entry.path().strip_prefix(root)?;
+        let mut skip = |why: &str| {
+            let notice = format!("skipped {}: {why}", relative.display());
+            listing.notices.push(notice);
+        };
+        match (relative.to_str(), entry.file_type()) {
+            (None, _) => skip("its name is not UTF-8"),
+            (Some(path), Some(kind)) if kind.is_file() => listing.files.push(path.into()),
+            (Some(path), Some(kind)) if kind.is_symlink() => listing.symlinks.push(path.into()),
+            (_, Some(kind)) if kind.is_dir() && entry.depth() < MAX_DEPTH => {}
+            (_, Some(kind)) if kind.is_dir() => skip(&format!("{MAX_DEPTH} folders deep")),
+            _ => skip("not a regular file"),
+        }
+        ensure!(
+            listing.files.len() + listing.symlinks.len() <= MAX_FILES,
+            "{} holds over {MAX_FILES} files; name what is not needed in a .gitignore",
+            root.display()
+        );
+    }
+    Ok(listing)
+}
+
+/// A file that cannot be read as text keeps its name, so that links to it still resolve.
+fn read_file(root: &Path, path: String) -> (Arc<File>, Option<String>) {
+    let source = root.join(&path);
+    let (text, executable, trouble) = match read_bytes(&source) {
+        Err(error) => (None, false, Some(error.to_string())),
+        Ok((None, executable)) => {
+            let why = format!("it is over {} MiB", MAX_FILE_BYTES >> 20);
+            (None, executable, Some(why))
+        }
+        Ok((Some(bytes), executable)) => {
+            let text = text::decode(&bytes);
+            let why = (text.is_none() && is_markdown(&path))
+                .then(|| "it is not UTF-8 text; save it as UTF-8".to_owned());
+            (text, executable, why)
+        }
+    };
+    let notice = trouble.map(|why| format!("did not read {path}: {why}"));
+    let content = match text {
+        Some(text) => Content::Text(text),
+        None => Content::Binary(Binary {
+            source: Some(source),
+            sha256: OnceLock::new(),
+        }),
+    };
+    (File::new(path, content, executable), notice)
+}
+
+/// The bytes, unless there are too many, and whether the file is executable.
+fn read_bytes(path: &Path) -> io::Result<(Option<Vec<u8>>, bool)> {
+    let file = fs::File::open(path)?;
+    let metadata = file.metadata()?;
+    let executable = metadata.mode() & 0o100 != 0;
+    if metadata.len() > MAX_FILE_BYTES {
+        return Ok((None, executable));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok((Some(bytes), executable))
+}
+
+/// Fails if `secret` is inside the corpus at `root`, or a symbolic or hard link there leads to
+/// it. Hidden and ignored files count too. Neither path has to exist yet.
+pub fn refuse_reachable(root: &Path, secret: &Path) -> Result<()> {
+    let (real_root, real_secret) = (real_path(root)?, real_path(secret)?);
+    let (shown, corpus) = (secret.display(), root.display());
+    let name_is_inside = match std::path::absolute(secret)?.parent() {
+        Some(folder) if secret.is_symlink() => real_path(folder)?.starts_with(&real_root),
+        _ => false,
+    };
+    if name_is_inside || real_secret.starts_with(&real_root) {
+        bail!("{shown} is inside the corpus {corpus}, where auditors could read it; move it out");
+    }
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    let secret_identity = fs::metadata(secret).ok().map(identity);
+    let walk = walkdir::WalkDir::new(&real_root).follow_links(true);
+    let mut seen = std::collections::HashSet::new();
+    let entries = walk.into_iter().filter_entry(|entry| {
+        // Many links to one folder must not multiply the walk.
+        !entry.file_type().is_dir()
+            || fs::metadata(entry.path()).is_ok_and(|m| seen.insert(identity(m)))
+    });
+    for entry in entries.take(2 * MAX_FILES) {
+        // A link whose target does not exist yet shows up as an error with a path.
+        let path = match &entry {
+            Ok(entry) => Some(entry.path()),
+            Err(error) => error.path(),
+        };
+        let Some(path) = path else { continue };
+        let is_same_file =
+            secret_identity.is_some() && fs::metadata(path).ok().map(identity) == secret_identity;
+        if is_same_file || links_towards(path, &real_secret) {
+            let link = path.strip_prefix(&real_root).unwrap_or(path).display();
+            bail!("{shown} can be reached from the corpus {corpus} by the link {link}; remove it");
+        }
+    }
+    Ok(())
+}
+
+fn links_towards(path: &Path, secret: &Path) -> bool {
+    path.is_symlink() && real_path(path).is_ok_and(|target| secret.starts_with(target))
+}
+
+/// Like `canonicalize`, for a path whose last parts need not exist.
+pub fn real_path(path: &Path) -> Result<PathBuf> {
+    const MAX_LINKS: u32 = 40;
+    fn follow(path: &Path, links: &mut u32) -> PathBuf {
+        let mut real = PathBuf::new();
+        for part in path.components() {
+            if part == std::path::Component::ParentDir {
+                real.pop();
+                continue;
+            }
+            real.push(part);
+            if let Ok(target) = fs::read_link(&real)
+                && *links < MAX_LINKS
+            {
+                *links += 1;
+                real.pop();
+                real = follow(&real.join(target), links);
+            }
+        }
+        real
+    }
+    let absolute = std::path::absolute(path);
+    let absolute = absolute.with_context(|| format!("cannot resolve {:?}", path.display()))?;
+    Ok(follow(&absolute, &mut 0))
+}

@@ -1,0 +1,232 @@
+//! A corpus: an in-memory snapshot of a folder. Everything after loading works on the snapshot.
+
+mod anchor;
+mod document;
+mod file;
+mod front_matter;
+mod left_out;
+mod link;
+mod load;
+mod markdown;
+mod notebook;
+mod resolve;
+mod stored;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use crate::base::text;
+pub use document::Document;
+use file::{Content, File};
+pub use link::{Link, LinkKind};
+pub use load::{real_path, refuse_reachable};
+pub use resolve::Target;
+
+/// Marks an Obsidian vault, in which a Markdown link may give a file's name alone.
+const VAULT_FOLDER: &str = ".obsidian";
+
+/// Files by path from the root, with `/` between folders. Clones share their content.
+#[derive(Clone, Debug, Default)]
+pub struct Corpus(Arc<Snapshot>);
+
+/// The lazy parts are built on one thread: a rayon worker that waited inside them could be
+/// handed a job that needs them, and deadlock.
+#[derive(Debug, Default)]
+struct Snapshot {
+    /// In path order.
+    files: Vec<Arc<File>>,
+    /// The folder that was loaded. It is neither stored nor shown to agents.
+    origin: Option<PathBuf>,
+    notices: Vec<String>,
+    /// The root has a `VAULT_FOLDER`.
+    is_vault: bool,
+    raw_texts: OnceLock<BTreeSet<String>>,
+    by_path: OnceLock<resolve::ByPath>,
+    names: OnceLock<resolve::Names>,
+    titles: OnceLock<resolve::Titles>,
+    is_notebook: OnceLock<bool>,
+}
+
+impl Corpus {
+    fn new(mut files: Vec<Arc<File>>, origin: Option<PathBuf>, notices: Vec<String>) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self(Arc::new(Snapshot {
+            files,
+            is_vault: origin
+                .as_ref()
+                .is_some_and(|root| root.join(VAULT_FOLDER).is_dir()),
+            origin,
+            notices,
+            ..Snapshot::default()
+        }))
+    }
+
+    /// Only these files, with links resolving by the same rules as here.
+    pub fn excerpt(&self, files: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self(Arc::new(Snapshot {
+            files: Self::from_texts(files).0.files.clone(),
+            is_vault: self.0.is_vault,
+            ..Snapshot::default()
+        }))
+    }
+
+    pub fn from_texts(files: impl IntoIterator<Item = (String, String)>) -> Self {
+        let unique: BTreeMap<_, _> = files.into_iter().collect();
+        let files = unique
+            .into_iter()
+            .map(|(path, text)| File::new(path, Content::Text(text), false));
+        Self::new(files.collect(), None, Vec::new())
+    }
+
+    /// What loading skipped, and why.
+    pub fn notices(&self) -> &[String] {
+        &self.0.notices
+    }
+
+    fn position(&self, path: &str) -> Result<usize, usize> {
+        self.0.files.binary_search_by(|file| (*file.path).cmp(path))
+    }
+
+    fn file(&self, path: &str) -> Option<&File> {
+        Some(&self.0.files[self.position(path).ok()?])
+    }
+
+    /// The path itself, if it is that of a file.
+    pub fn path(&self, path: &str) -> Option<&str> {
+        Some(&self.file(path)?.path)
+    }
+
+    /// Every file whose path starts with `prefix`.
+    fn files_under<'a>(&'a self, prefix: &str) -> &'a [Arc<File>] {
+        let rest = &self.0.files[self.position(prefix).unwrap_or_else(|next| next)..];
+        &rest[..rest.partition_point(|file| file.path.starts_with(prefix))]
+    }
+
+    /// A text file's content, with `\n` line ends and no byte order mark.
+    pub fn text(&self, path: &str) -> Option<&str> {
+        self.file(path)?.text()
+    }
+
+    /// A text file from the start of `line` to its end, without reading the lines before.
+    pub fn text_from_line(&self, path: &str, line: u32) -> Option<&str> {
+        self.file(path)?.text_from_line(line)
+    }
+
+    /// Every text file, in path order.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let files = self.0.files.iter();
+        files.filter_map(|file| Some((&*file.path, file.text()?)))
+    }
+
+    /// The paths of the Markdown documents, in order. Raw texts are not among them.
+    pub fn documents(&self) -> impl Iterator<Item = &str> {
+        let paths = self.texts().map(|(path, _)| path);
+        paths.filter(|path| file::is_markdown(path) && !self.raw_texts().contains(*path))
+    }
+
+    /// Markdown files that could not be read as text.
+    pub fn unread_documents(&self) -> impl Iterator<Item = &str> {
+        let files = self.0.files.iter();
+        files
+            .filter(|file| matches!(file.content, Content::Binary(_)))
+            .map(|file| &*file.path)
+            .filter(|path| file::is_markdown(path) && !self.raw_texts().contains(*path))
+    }
+
+    /// One of `documents()`, parsed on first use.
+    pub fn document(&self, path: &str) -> Option<&Document> {
+        if self.raw_texts().contains(path) {
+            return None;
+        }
+        self.file(path)?.document()
+    }
+
+    /// The first and last line of the paragraph, list item, table row or front matter field
+    /// that holds `line`. Outside Markdown, a paragraph is a run of lines that are not blank.
+    pub fn block_at(&self, path: &str, line: u32) -> [u32; 2] {
+        let block = match self.document(path) {
+            Some(document) => document.block_at(line).map(|block| block.lines),
+            None => self.text(path).and_then(|text| paragraph_at(text, line)),
+        };
+        block.unwrap_or([line, line])
+    }
+
+    /// A copy with one text file replaced or added.
+    pub fn with_text(&self, path: &str, text: String) -> Self {
+        let executable = self.file(path).is_some_and(|file| file.executable);
+        let file = File::new(path.to_owned(), Content::Text(text), executable);
+        let mut files = self.0.files.clone();
+        match self.position(path) {
+            Ok(at) => files[at] = file,
+            Err(at) => files.insert(at, file),
+        }
+        Self(Arc::new(Snapshot {
+            files,
+            origin: self.0.origin.clone(),
+            notices: self.0.notices.clone(),
+            is_vault: self.0.is_vault,
+            ..Snapshot::default()
+        }))
+    }
+
+    /// Identifies the paths and the content.
+    pub fn hash(&self) -> String {
+        let files = self.0.files.iter();
+        let lines = files.map(|file| format!("{} {}\0", file.digest(), file.path));
+        text::sha256(lines.collect::<String>())
+    }
+
+    /// Writes every file. A binary file is copied from where it was loaded, so a corpus read
+    /// back from a run folder has none to write.
+    pub fn write_to(&self, root: &Path) -> Result<()> {
+        write_files(&self.0.files, root)
+    }
+
+    /// Makes a written copy of a vault load as one. The vault's settings are left behind, since
+    /// plugins keep secrets and copies of notes there.
+    pub fn mark_vault(&self, root: &Path) -> Result<()> {
+        if self.0.is_vault {
+            std::fs::create_dir_all(root.join(VAULT_FOLDER))?;
+        }
+        Ok(())
+    }
+
+    /// Writes only the file or folder at `path`, if the corpus has one.
+    pub fn write_part_to(&self, root: &Path, path: &str) -> Result<()> {
+        match self.position(path) {
+            Ok(at) => write_files(&self.0.files[at..=at], root),
+            Err(_) => write_files(self.files_under(&format!("{path}/")), root),
+        }
+    }
+}
+
+fn write_files(files: &[Arc<File>], root: &Path) -> Result<()> {
+    for (folder, files) in &files.iter().chunk_by(|file| file::folder_of(&file.path)) {
+        let folder = root.join(folder);
+        std::fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        for file in files {
+            file.write_under(root)
+                .with_context(|| format!("cannot write {}", root.join(&file.path).display()))?;
+        }
+    }
+    Ok(())
+}
+
+fn paragraph_at(text: &str, line: u32) -> Option<[u32; 2]> {
+    let mut paragraph: Option<[u32; 2]> = None;
+    for (number, content) in (1..).zip(text.lines()) {
+        if !content.trim().is_empty() {
+            paragraph.get_or_insert([number, number])[1] = number;
+        } else if number > line {
+            break;
+        } else {
+            paragraph = None;
+        }
+    }
+    paragraph.filter(|&[first, last]| (first..=last).contains(&line))
+}

@@ -1,0 +1,9 @@
+//! What fanaudit reads, and what can be decided about it without a model or a run.
+
+pub mod checklist;
+pub mod corpus;
+pub mod finding;
+pub mod gate;
+pub mod git;
+pub mod key;
+pub mod merge;

@@ -1,0 +1,51 @@
+//! Everything that an agent is given.
+
+use std::sync::Arc;
+
+use super::ToolSet;
+use crate::base::text::estimate_tokens;
+use crate::engine::provider::ReplySchema;
+use crate::input::corpus::Corpus;
+use crate::plan::experiment::OnFullWindow;
+
+/// In the order sent, after the nonce: what is common to most agents comes first.
+#[derive(Clone)]
+pub struct Prompt {
+    pub system: Arc<str>,
+    pub shared: Arc<str>,
+    pub task: Arc<str>,
+}
+
+impl Prompt {
+    pub fn estimate_tokens(&self) -> u64 {
+        [&self.system, &self.shared, &self.task]
+            .into_iter()
+            .map(|part| estimate_tokens(part))
+            .sum()
+    }
+}
+
+/// Says what is wrong with a last message: the parts to bounce, or why it cannot be parsed.
+pub type Contract = Box<dyn Fn(&str) -> Result<Vec<String>, String>>;
+
+pub struct Brief {
+    pub prompt: Prompt,
+    pub schema: ReplySchema,
+    pub contract: Contract,
+    /// Tools that fanaudit runs for the agent.
+    pub tools: Option<Box<dyn ToolSet>>,
+    /// The files that the agent may see.
+    pub workspace: Arc<Corpus>,
+    /// The agent reads `workspace` with its provider's own tools.
+    pub explore: bool,
+}
+
+/// The same for every arm.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub window: Option<u64>,
+    pub max_output_tokens: u64,
+    pub max_turns: u32,
+    pub max_findings: Option<usize>,
+    pub on_full_window: OnFullWindow,
+}

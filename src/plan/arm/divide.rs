@@ -1,0 +1,132 @@
+//! The one mechanism behind every arm: shards × lens groups × copies.
+
+use std::sync::Arc;
+
+use itertools::{Itertools, iproduct};
+
+use super::{Arm, Kind, Shard, Task, shard};
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+
+impl Arm {
+    pub fn is_sharded(&self) -> bool {
+        matches!(self.kind, Kind::Shard | Kind::Grid)
+    }
+
+    pub fn hops(&self) -> usize {
+        self.hops.unwrap_or(1)
+    }
+
+    /// With this default, `repeat` and `shard` field as many agents as `panel`.
+    fn k(&self, checklist: &Checklist) -> usize {
+        self.k.unwrap_or(checklist.lenses.len())
+    }
+
+    /// Says so if the arm asks for more votes than it has agents with any one rule.
+    pub fn unreachable_votes(&self, checklist: &Checklist) -> Option<String> {
+        let most = match self.kind {
+            Kind::Solo | Kind::Panel => 1,
+            _ => self.k(checklist),
+        };
+        let votes = self.min_votes.filter(|&votes| votes > most)?;
+        Some(format!(
+            "arm `{}` can report nothing: it wants {votes} votes, and each rule goes to {most} of its agents",
+            self.name
+        ))
+    }
+
+    pub fn tasks(&self, corpus: &Corpus, checklist: &Checklist) -> Vec<Task> {
+        let shards = self
+            .is_sharded()
+            .then(|| shard::divide(corpus, self.k(checklist), self.hops()));
+        self.tasks_over(shards, checklist)
+    }
+
+    /// The tasks on the given shards, or on the whole corpus.
+    pub fn tasks_over(&self, shards: Option<Vec<Shard>>, checklist: &Checklist) -> Vec<Task> {
+        if !self.uses_model() {
+            return Vec::new();
+        }
+        let shards: Vec<(Option<String>, Option<Arc<Shard>>)> = match shards {
+            Some(shards) => (1..)
+                .zip(shards)
+                .map(|(number, shard)| (Some(format!("shard-{number}")), Some(Arc::new(shard))))
+                .collect(),
+            None => vec![(None, None)],
+        };
+        let lenses = checklist
+            .lenses
+            .iter()
+            .map(|lens| lens.name.clone())
+            .collect_vec();
+        let groups: Vec<(Option<String>, &[String])> = match self.kind {
+            Kind::Panel | Kind::Grid => lenses
+                .chunks(self.lenses_per_agent.unwrap_or(1))
+                .map(|group| (Some(group.join("+")), group))
+                .collect(),
+            _ => vec![(None, &lenses)],
+        };
+        let copies: Vec<Option<String>> = match self.kind {
+            Kind::Repeat => (1..=self.k(checklist))
+                .map(|n| Some(format!("copy-{n}")))
+                .collect(),
+            _ => vec![None],
+        };
+        iproduct!(&shards, &groups, &copies)
+            .map(|((shard_id, shard), (group_id, lenses), copy_id)| {
+                let id = [shard_id, group_id, copy_id]
+                    .into_iter()
+                    .flatten()
+                    .join("/");
+                Task {
+                    id: if id.is_empty() { "all".to_owned() } else { id },
+                    lenses: lenses.to_vec(),
+                    shard: shard.clone(),
+                }
+            })
+            .collect()
+    }
+}
+
+impl Task {
+    pub fn checklist(&self, whole: &Checklist) -> Checklist {
+        let lenses = whole
+            .lenses
+            .iter()
+            .filter(|lens| self.lenses.contains(&lens.name));
+        Checklist {
+            lenses: lenses.cloned().collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::checklist::builtin_notebook;
+
+    #[test]
+    fn every_arm_gives_each_document_and_lens_to_the_expected_number_of_agents() {
+        let (corpus, checklist) = (builtin_notebook(), Checklist::load(&[]).unwrap());
+        for (name, agents, cover) in [
+            ("solo", 1, 1),
+            ("panel", 5, 1),
+            ("panel:2", 3, 1),
+            ("repeat", 5, 5),
+            ("shard:3", 3, 1),
+            ("grid:2", 10, 1),
+            ("lint", 0, 0),
+        ] {
+            let tasks = name.parse::<Arm>().unwrap().tasks(&corpus, &checklist);
+            assert_eq!(
+                tasks.iter().map(|task| &task.id).unique().count(),
+                agents,
+                "{name}"
+            );
+            for (path, lens) in iproduct!(corpus.documents().collect_vec(), &checklist.lenses) {
+                let on_it = |task: &&Task| task.judges(path) && task.lenses.contains(&lens.name);
+                assert_eq!(tasks.iter().filter(on_it).count(), cover, "{name} {path}");
+            }
+        }
+    }
+}

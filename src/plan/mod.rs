@@ -1,0 +1,6 @@
+//! What a run will ask, of whom, and how the replies are read. Nothing here calls a model.
+
+pub mod agent;
+pub mod arm;
+pub mod cost;
+pub mod experiment;

@@ -1,0 +1,213 @@
+//! Findings that are known, and fail no audit. It holds no line numbers.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Change;
+use super::outcome::{Item, Outcome, Suppression};
+use crate::base::text;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::finding::{Finding, Quotes};
+use crate::run;
+use crate::run::record::TrialRecord;
+use crate::workflow::review::{Passage, is_within, source_line};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    version: u32,
+    known: Vec<Entry>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    file: String,
+    rule: String,
+    quote: String,
+    /// The other note, for a rule about pairs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    with: Option<String>,
+    /// Marks an entry that stands for exactly one finding of a gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<String>,
+}
+
+/// The same wherever the finding's line moves, and whichever words of it are quoted.
+pub fn fingerprint(finding: &Finding, corpus: &Corpus) -> String {
+    let words = source_line(corpus, &finding.file, finding.line)
+        .split_whitespace()
+        .join(" ");
+    text::sha256(format!("{}\0{}\0{words}", finding.rule, finding.file))[..16].to_owned()
+}
+
+impl Baseline {
+    pub fn load(path: &Path) -> Result<Self> {
+        text::read_versioned_json(path, VERSION).context("cannot use the baseline")
+    }
+
+    /// What `save` would replace. Any other file is refused.
+    pub fn replaced_at(path: &Path) -> Result<Option<Self>> {
+        let earlier = path
+            .exists()
+            .then(|| text::read_versioned_json(path, VERSION));
+        (earlier.transpose()).context("--write-baseline replaces only a baseline")
+    }
+
+    /// An agent's earlier finding stays while its quote does, since another roll may raise it again.
+    pub fn of(outcome: &Outcome, earlier: Option<Self>) -> Self {
+        let (corpus, checklist) = (&outcome.trial.corpus, &outcome.trial.checklist);
+        let mut quotes = Quotes::new(corpus);
+        let mut of_agents: BTreeSet<Entry> = (earlier.into_iter().flat_map(|it| it.known))
+            .filter(|it| {
+                it.fingerprint.is_none() && quotes.locate(&it.file, 1, &it.quote).is_some()
+            })
+            .collect();
+        let mut known = Vec::new();
+        // A dismissed finding is left to its verdict, which lapses when the evidence changes.
+        let items = outcome.findings.iter().chain(&outcome.suppressed);
+        for item in items.filter(|item| item.suppressed != Some(Suppression::Dismissed)) {
+            match &item.group {
+                Some(group) => of_agents.extend(
+                    group
+                        .findings()
+                        .flat_map(|it| Entry::of_agent(it, corpus, checklist)),
+                ),
+                None => known.push(Entry::of_gate(item.finding, corpus)),
+            }
+        }
+        known.extend(of_agents);
+        known.sort();
+        Self {
+            version: VERSION,
+            known,
+        }
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        run::write_whole(path, &(serde_json::to_string_pretty(self)? + "\n"))
+    }
+
+    /// Suppresses the items that are known.
+    pub fn apply(&self, items: &mut [Item], trial: &TrialRecord, change: Option<&Change>) {
+        let corpus = &*trial.corpus;
+        let mut entries: HashMap<_, Vec<&Entry>> = self
+            .known
+            .iter()
+            .into_group_map_by(|entry| (&*entry.file, &*entry.rule));
+        let mut quotes = Quotes::new(corpus);
+        for item in items.iter_mut() {
+            let Some(group) = item.group else { continue };
+            let near = |file, rule| entries.get(&(file, rule)).into_iter().flatten();
+            let is_known = group.findings().any(|finding| {
+                near(&finding.file, &finding.rule).any(|it| it.covers(finding, corpus, &mut quotes))
+            });
+            if !is_known {
+                continue;
+            }
+            // On a changed line an entry covers its own words, and not their paragraph.
+            let is_on_new_text = |finding: &&Finding| {
+                let mut sides = sides(finding, corpus, &trial.checklist).into_iter();
+                sides.any(|(side, _)| {
+                    let mut near = entries
+                        .get(&(&*side.file, &*finding.rule))
+                        .into_iter()
+                        .flatten();
+                    change.is_some_and(|change| change.has_changed(&side))
+                        && !near.any(|entry| is_within(&side.quote, &entry.quote))
+                })
+            };
+            let mut standing = group.findings().filter(|it| !trial.dismissed.contains(it));
+            match standing.find(is_on_new_text) {
+                Some(new) => (item.finding, item.fingerprint) = (new, fingerprint(new, corpus)),
+                None => item.suppressed = Some(Suppression::Baseline),
+            }
+        }
+        // Each entry of a gate is spent once: on findings that are older than the change before
+        // the rest, and on a line as it was before an edited one.
+        let outside = Some(Suppression::OutsideChange);
+        let passes = [
+            (outside, true),
+            (outside, false),
+            (None, true),
+            (None, change.is_some()),
+        ];
+        for (state, on_same_line) in passes {
+            let of_gates = items.iter_mut().filter(|item| item.group.is_none());
+            for item in of_gates.filter(|item| item.suppressed == state) {
+                let near = entries
+                    .entry((&item.finding.file, &item.finding.rule))
+                    .or_default();
+                let spent = near.iter().position(|entry| {
+                    entry.quote == item.finding.quote
+                        && (!on_same_line || entry.fingerprint.as_ref() == Some(&item.fingerprint))
+                });
+                if let Some(position) = spent {
+                    near.swap_remove(position);
+                    item.suppressed = Some(Suppression::Baseline);
+                }
+            }
+        }
+    }
+}
+
+/// Where a finding stands and, for a pair, the line that it cites; each with the other's file.
+fn sides<'a>(
+    finding: &'a Finding,
+    corpus: &Corpus,
+    checklist: &Checklist,
+) -> Vec<(Passage, Option<&'a String>)> {
+    let is_pair = checklist.rule(&finding.rule).is_some_and(|rule| rule.pair);
+    let other = finding.related.first().filter(|_| is_pair);
+    let this_side = (Passage::of(finding, corpus), other.map(|other| &other.file));
+    let other_side = (other.and_then(|it| Passage::of_line(corpus, &it.file, it.line?)))
+        .map(|passage| (passage, Some(&finding.file)));
+    [this_side].into_iter().chain(other_side).collect()
+}
+
+impl Entry {
+    fn of_gate(finding: &Finding, corpus: &Corpus) -> Self {
+        Self {
+            file: finding.file.clone(),
+            rule: finding.rule.clone(),
+            quote: finding.quote.clone(),
+            with: None,
+            fingerprint: Some(fingerprint(finding, corpus)),
+        }
+    }
+
+    /// A pair is entered from both sides, since an agent may report either.
+    fn of_agent(finding: &Finding, corpus: &Corpus, checklist: &Checklist) -> Vec<Self> {
+        let entry = |(side, with): (Passage, Option<&String>)| Self {
+            file: side.file,
+            rule: finding.rule.clone(),
+            quote: side.quote,
+            with: with.cloned(),
+            fingerprint: None,
+        };
+        sides(finding, corpus, checklist)
+            .into_iter()
+            .map(entry)
+            .collect()
+    }
+
+    /// An agent may quote other words next time, so the entry covers its whole paragraph.
+    fn covers(&self, finding: &Finding, corpus: &Corpus, quotes: &mut Quotes) -> bool {
+        let [first, last] = corpus.block_at(&finding.file, finding.line);
+        let mut cited = finding.related.iter().map(|related| &related.file);
+        let is_same_pair = finding.related.is_empty()
+            || self.with.as_ref().is_none_or(|with| cited.contains(with));
+        is_same_pair
+            && (quotes.locate(&self.file, finding.line, &self.quote))
+                .is_some_and(|line| (first..=last).contains(&line))
+    }
+}

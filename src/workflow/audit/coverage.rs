@@ -1,0 +1,108 @@
+//! What was read and what was not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Terms;
+use crate::plan::arm::Task;
+use crate::run::record::{AgentRecord, Ending, TrialRecord};
+use crate::scoring::analysis::ending_label;
+
+#[derive(Serialize)]
+pub struct Coverage<'a> {
+    /// Readable or not.
+    pub documents: usize,
+    /// Documents that `--since` leaves out.
+    pub out_of_scope: usize,
+    /// Judged by every agent that was to judge them.
+    pub read: Vec<&'a str>,
+    pub not_read: Vec<Unread<'a>>,
+    /// Judged without some of the files that they link to, for lack of room.
+    pub without_all_links: Vec<&'a str>,
+    pub shards: usize,
+    /// False where agents chose what to open with tools of their own.
+    pub observed: bool,
+    pub checks_run: bool,
+    pub notices: &'a [String],
+}
+
+#[derive(Serialize)]
+pub struct Unread<'a> {
+    pub file: &'a str,
+    pub reason: String,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(trial: &'a TrialRecord, terms: &'a Terms, explores: bool, checks_run: bool) -> Self {
+        let (corpus, agents) = (&trial.corpus, &trial.arms[0].agents);
+        let mut reasons: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        let mut without_all_links = BTreeSet::new();
+        for agent in agents {
+            let judged = match &agent.task.shard {
+                Some(shard) => shard.judge.iter().map(String::as_str).collect_vec(),
+                None => corpus.documents().collect(),
+            };
+            for path in judged {
+                reasons
+                    .entry(path)
+                    .or_default()
+                    .extend(reason_unread(agent, path));
+                let is_withheld =
+                    |to: &String| corpus.text(to).is_some() && !agent.task.can_see(to);
+                if agent.task.shard.is_some() && corpus.links_from(path).iter().any(is_withheld) {
+                    without_all_links.insert(path);
+                }
+            }
+        }
+        for path in corpus.unread_documents() {
+            reasons.insert(path, ["not readable as text".to_owned()].into());
+        }
+        let (read, not_read): (Vec<_>, Vec<_>) =
+            reasons.into_iter().partition(|(_, why)| why.is_empty());
+        let read = read.into_iter().map(|(path, _)| path).collect_vec();
+        let readable = corpus.documents().count();
+        let tasks = agents.iter().map(|agent| agent.task.clone()).collect_vec();
+        let mut replied = agents
+            .iter()
+            .filter(|agent| agent.ending == Ending::Replied);
+        Self {
+            documents: readable + corpus.unread_documents().count(),
+            out_of_scope: terms
+                .change
+                .as_ref()
+                .map_or(0, |change| readable - change.scope.len()),
+            without_all_links: read
+                .iter()
+                .copied()
+                .filter(|it| without_all_links.contains(it))
+                .collect(),
+            read,
+            not_read: (not_read.into_iter())
+                .map(|(file, why)| Unread {
+                    file,
+                    reason: why.iter().join("; "),
+                })
+                .collect(),
+            shards: tasks.chunk_by(Task::shares_documents).count(),
+            observed: !explores || replied.all(|agent| agent.seen.is_some()),
+            checks_run,
+            notices: &terms.notices,
+        }
+    }
+}
+
+fn reason_unread(agent: &AgentRecord, path: &str) -> Option<String> {
+    match agent.ending {
+        Ending::Replied if agent.is_wholly_rejected() => {
+            Some("every finding of its agent was invalid".to_owned())
+        }
+        Ending::Replied => (agent.seen.as_ref().is_some_and(|seen| !seen.contains(path)))
+            .then(|| "an agent did not open it".to_owned()),
+        Ending::PromptTooLong => Some(
+            "too long for the model; set --window to its real size, or split the note".to_owned(),
+        ),
+        ending => Some(format!("agent {}", ending_label(ending))),
+    }
+}

@@ -1,0 +1,124 @@
+//! The corpus as it was at a commit. It is laid out on disk and loaded like the present one, since
+//! what a link leads to also depends on hidden files and on the rest of the repository.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use crate::input::corpus::Corpus;
+use crate::input::git::{self, Kind, Tracked};
+
+pub struct Earlier {
+    pub corpus: Corpus,
+    /// The corpus looks here for what it leaves out.
+    _scratch: TempDir,
+}
+
+impl Earlier {
+    pub fn load(dir: &Path, commit: &str, present: &Corpus) -> Result<Self> {
+        let scratch = tempfile::tempdir().context("cannot create a scratch folder")?;
+        let prefix = PathBuf::from(git::prefix(dir));
+        let dir = dir.canonicalize()?;
+        let top = dir.ancestors().nth(prefix.iter().count()).unwrap_or(&dir);
+        let differences = git::differences(top, commit)?.into_iter();
+        let layout = Layout {
+            top,
+            // As deep as the repository, so that a link which leaves it stays in the scratch folder.
+            copy: scratch.path().join(top.strip_prefix("/")?),
+            changed: differences.filter_map(|it| it.then).collect(),
+            prefix,
+        };
+        let root = layout.copy.join(&layout.prefix);
+        fs::create_dir_all(&root)?;
+        // A vault's mark is often kept out of git, so the present one counts too.
+        present.mark_vault(&root)?;
+        let files = git::files_at(top, commit)?;
+        let links = files.par_iter().map(|file| {
+            let link = layout.write(file);
+            link.with_context(|| format!("cannot restore {} of commit {commit}", file.path))
+        });
+        // Links come last, so that nothing is written through one.
+        for Link { path, target } in links.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            if path.symlink_metadata().is_err() {
+                symlink(target, path)?;
+            }
+        }
+        Ok(Self {
+            corpus: Corpus::load(&root)?,
+            _scratch: scratch,
+        })
+    }
+}
+
+struct Layout<'a> {
+    top: &'a Path,
+    copy: PathBuf,
+    /// Of the corpus, from the top.
+    prefix: PathBuf,
+    changed: HashSet<String>,
+}
+
+struct Link {
+    path: PathBuf,
+    target: PathBuf,
+}
+
+impl Layout<'_> {
+    /// An unchanged file is taken from the working tree, where git's filters have been at work.
+    fn write(&self, file: &Tracked) -> Result<Option<Link>> {
+        let name = Path::new(&file.path);
+        let is_plain = |part| matches!(part, Component::Normal(_));
+        ensure!(name.components().all(is_plain), "it leaves the repository");
+        let (present, path) = (self.top.join(name), self.copy.join(name));
+        let is_changed = self.changed.contains(&file.path);
+        let kind = match present.symlink_metadata() {
+            _ if is_changed => file.kind,
+            // A sparse checkout lacks it on both sides.
+            Err(_) => return Ok(None),
+            Ok(found) if found.is_symlink() => Kind::Symlink,
+            Ok(found) if found.is_dir() => Kind::Submodule,
+            Ok(_) => Kind::File,
+        };
+        fs::create_dir_all(path.parent().unwrap_or(&self.copy))?;
+        let content = || git::content(self.top, &file.object);
+        match kind {
+            Kind::Symlink => {
+                let target = match is_changed {
+                    true => std::ffi::OsString::from_vec(content()?).into(),
+                    false => fs::read_link(present)?,
+                };
+                let inside = target.strip_prefix(self.top).map(|it| self.copy.join(it));
+                let target = inside.unwrap_or(target);
+                return Ok(Some(Link { path, target }));
+            }
+            _ if path.is_dir() => {}
+            Kind::Submodule => fs::create_dir_all(path)?,
+            _ if !self.is_read(name) => fs::write(path, "")?,
+            _ if is_changed => {
+                let mode = if kind == Kind::Program { 0o700 } else { 0o600 };
+                let mut options = fs::File::options();
+                options.write(true).create(true).truncate(true).mode(mode);
+                options.open(path)?.write_all(&content()?)?;
+            }
+            // What cannot be opened is no text on either side.
+            _ if fs::File::open(&present).is_err() => fs::write(path, b"\xff\0")?,
+            _ => drop(fs::copy(present, path)?),
+        }
+        Ok(None)
+    }
+
+    /// Of any other file, only the name matters.
+    fn is_read(&self, name: &Path) -> bool {
+        let is_hidden = |part: &std::ffi::OsStr| {
+            part.as_encoded_bytes().starts_with(b".") && part != ".gitignore"
+        };
+        (name.strip_prefix(&self.prefix)).is_ok_and(|inside| !inside.iter().any(is_hidden))
+    }
+}

@@ -1,0 +1,174 @@
+//! An audit for a terminal: the findings, what was read, and last the result.
+
+use itertools::Itertools;
+
+use super::outcome::{Level, Outcome, Status, Suppression};
+use crate::input::gate;
+use crate::report::number::{dollars_of, plural, total_tokens};
+use crate::report::table::one_line;
+
+/// JSON output lists every file.
+const MAX_FILES_NAMED: usize = 10;
+
+impl Outcome<'_> {
+    pub fn to_text(&self) -> String {
+        let snippets = self.findings.iter().map(|item| match item.level {
+            Level::Fail => gate::snippet(&self.trial.corpus, item.finding),
+            Level::Warn => gate::warning_snippet(&self.trial.corpus, item.finding),
+        });
+        let lines = [
+            self.reading(),
+            self.gaps(),
+            self.not_shown(),
+            vec![self.result()],
+        ]
+        .concat();
+        let lines = lines.into_iter().map(|line| one_line(&line));
+        snippets.chain(lines).map(|part| part + "\n").collect()
+    }
+
+    fn reading(&self) -> Vec<String> {
+        let (coverage, agents, arm) = (&self.coverage, &self.agents, &self.arms[0]);
+        let documents = plural(coverage.documents, "document");
+        let mut lines = Vec::new();
+        if let Some(since) = &self.since {
+            lines.push(format!(
+                "Since {}: {} changed; {} out of scope.",
+                since.revision,
+                plural(since.changed.len(), "file"),
+                plural(coverage.out_of_scope, "document")
+            ));
+        }
+        if agents.total == 0 {
+            lines.push(format!("Linted {documents}; no model was asked."));
+            return lines;
+        }
+        let verb = if coverage.observed {
+            "read"
+        } else {
+            "was given"
+        };
+        lines.push(format!(
+            "Linted {documents}; {} on {} {verb} {} of them in {}.",
+            arm.name,
+            arm.models.iter().join(", "),
+            coverage.read.len(),
+            plural(coverage.shards, "shard")
+        ));
+        lines.push(format!(
+            "{} of {} replied, {} from an earlier audit. Tokens: {}. Cost: {}.",
+            agents.replied,
+            plural(agents.total, "agent"),
+            agents.reused,
+            total_tokens(&arm.spend),
+            dollars_of(&arm.spend, arm.spend.usd)
+        ));
+        lines
+    }
+
+    /// Everything that the audit could not see.
+    pub(super) fn gaps(&self) -> Vec<String> {
+        let coverage = &self.coverage;
+        let by_reason = coverage
+            .not_read
+            .iter()
+            .map(|it| (&it.reason, it.file))
+            .into_group_map();
+        let mut lines = (by_reason.into_iter().sorted())
+            .map(|(reason, files)| format!("Not read ({reason}): {}.", listed(&files)))
+            .collect_vec();
+        lines.extend(
+            coverage
+                .notices
+                .iter()
+                .map(|notice| format!("Loading {notice}.")),
+        );
+        if !coverage.without_all_links.is_empty() {
+            let files = listed(&coverage.without_all_links);
+            lines.push(format!(
+                "Read without some of the files that they link to: {files}."
+            ));
+        }
+        if coverage.shards > 1 || (coverage.shards == 1 && coverage.out_of_scope > 0) {
+            lines.push("Notes that share no shard and no link were not compared.".to_owned());
+        }
+        if !coverage.observed {
+            lines.push("Which files the agents opened is not known.".to_owned());
+        }
+        let corpus = &self.trial.corpus;
+        let checks = corpus
+            .documents()
+            .filter_map(|path| corpus.document(path)?.check())
+            .count();
+        if checks > 0 && !coverage.checks_run {
+            lines.push(format!(
+                "Not run: {}; --run-checks runs them.",
+                plural(checks, "check")
+            ));
+        }
+        lines
+    }
+
+    fn not_shown(&self) -> Vec<String> {
+        let suppressed = |why| {
+            self.suppressed
+                .iter()
+                .filter(|it| it.suppressed == Some(why))
+                .count()
+        };
+        let counts = [
+            (suppressed(Suppression::Baseline), "in the baseline"),
+            (suppressed(Suppression::Dismissed), "dismissed in review"),
+            (suppressed(Suppression::OutsideChange), "outside the change"),
+            (self.removed, "outvoted or refuted"),
+            (self.arms[0].counts.rejected, "rejected as invalid"),
+        ];
+        let parts = counts.iter().filter(|(count, _)| *count > 0);
+        let parts = parts
+            .map(|(count, why)| format!("{count} {why}"))
+            .join(", ");
+        Vec::from_iter((!parts.is_empty()).then(|| format!("Findings not shown: {parts}.")))
+    }
+
+    pub(super) fn result(&self) -> String {
+        let failing = self
+            .findings
+            .iter()
+            .filter(|item| item.level == Level::Fail)
+            .count();
+        let found = match (failing, self.findings.len() - failing) {
+            (0, 0) if self.suppressed.is_empty() => "no findings".to_owned(),
+            (0, 0) => "no new findings".to_owned(),
+            (0, warnings) => plural(warnings, "warning"),
+            (_, 0) => plural(failing, "finding"),
+            (_, warnings) => format!(
+                "{} and {}",
+                plural(failing, "finding"),
+                plural(warnings, "warning")
+            ),
+        };
+        match self.status {
+            Status::Passed => format!("Audit complete: passed with {found}."),
+            Status::Failed => format!("Audit complete: failed with {found}."),
+            Status::Recorded => format!("Audit complete: baseline written with {found}."),
+            Status::Incomplete if self.agents.replied == self.agents.total => format!(
+                "Audit INCOMPLETE: {} rejected as invalid; audit again to ask afresh.",
+                plural(self.arms[0].counts.rejected, "finding")
+            ),
+            Status::Incomplete => format!(
+                "Audit INCOMPLETE: {} of {} gave no valid reply; {} so far.",
+                self.agents.total - self.agents.replied,
+                plural(self.agents.total, "agent"),
+                plural(self.findings.len(), "finding")
+            ),
+        }
+    }
+}
+
+fn listed(files: &[&str]) -> String {
+    let named = files.iter().take(MAX_FILES_NAMED).join(", ");
+    match files.len().saturating_sub(MAX_FILES_NAMED) {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}

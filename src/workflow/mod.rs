@@ -1,0 +1,4 @@
+//! What the commands do, apart from their flags and their printing.
+
+pub mod audit;
+pub mod review;
