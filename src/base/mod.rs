@@ -1,4 +1,6 @@
 //! Plumbing that knows nothing of audits.
 
+pub mod path;
+pub mod platform;
 pub mod random;
 pub mod text;

@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use super::builtin::{DEFAULT_SET, builtin_files, builtin_names};
 use super::{Checklist, Lens, Rule};
+use crate::base::path::is_hidden;
 use crate::base::text;
 
 const VERSION: u32 = 1;
@@ -49,9 +50,7 @@ impl Checklist {
 }
 
 pub(super) fn is_lens_file(path: &Path) -> bool {
-    let hidden = path
-        .file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let hidden = path.file_name().is_some_and(is_hidden);
     !hidden
         && path
             .extension()

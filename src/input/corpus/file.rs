@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
 use super::document::{Document, Lines};
-use crate::base::text;
+use crate::base::{platform, text};
 
 pub const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 
@@ -94,12 +93,7 @@ impl File {
 
     pub fn write_under(&self, root: &Path) -> io::Result<()> {
         let path = root.join(&self.path);
-        let create = || {
-            let mode = if self.executable { 0o777 } else { 0o666 };
-            let mut options = fs::File::options();
-            options.write(true).create(true).truncate(true).mode(mode);
-            options.open(&path)
-        };
+        let create = || platform::create(&path, self.executable);
         match &self.content {
             Content::Text(text) => create()?.write_all(text.as_bytes()),
             Content::Binary(binary) => match binary.source.as_ref().map(fs::File::open) {
@@ -108,7 +102,8 @@ impl File {
                 _ => Ok(()),
             },
             Content::Symlink(target) => {
-                symlink("../".repeat(self.path.matches('/').count()) + target, &path)
+                let target = "../".repeat(self.path.matches('/').count()) + target;
+                platform::symlink(Path::new(&target), &path)
             }
         }
     }

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 use super::Corpus;
 use super::file::join;
 use super::notebook::{glob, words};
+use crate::base::path::{is_hidden, slashed};
 
 /// Bounds the work, since every word is tried from each of them.
 const MAX_WORKING_FOLDERS: usize = 8;
@@ -42,11 +43,11 @@ impl Corpus {
                     .sort_by_file_name()
                     .into_iter();
                 let shown =
-                    walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path()));
+                    walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()));
                 let mut files = shown.flatten().map(walkdir::DirEntry::into_path);
                 let file = files.find(|path| path.is_file() && !self.holds(root, path));
                 let relative = file.as_ref().and_then(|path| path.strip_prefix(root).ok());
-                left_out.extend(relative.map(|path| path.display().to_string()));
+                left_out.extend(relative.map(slashed));
             }
         }
         left_out
@@ -54,8 +55,7 @@ impl Corpus {
 
     fn holds(&self, root: &Path, path: &Path) -> bool {
         let real = path.canonicalize().unwrap_or_default();
-        let relative = real.strip_prefix(root).ok().and_then(Path::to_str);
-        relative.is_some_and(|path| self.file(path).is_some())
+        (real.strip_prefix(root)).is_ok_and(|path| self.file(&slashed(path)).is_some())
     }
 }
 
@@ -80,11 +80,11 @@ fn expand(root: &Path, pattern: &str) -> Vec<PathBuf> {
             paths.iter_mut().for_each(|path| path.push(part));
         } else if let Some(pattern) = glob(part) {
             let entries = paths.iter().flat_map(std::fs::read_dir).flatten().flatten();
-            let matching =
-                entries.filter(|entry| pattern.is_match(&entry.file_name().to_string_lossy()));
-            paths = matching
+            paths = entries
+                .filter(|entry| {
+                    pattern.is_match(entry.file_name()) && !is_hidden(entry.file_name())
+                })
                 .map(|entry| entry.path())
-                .filter(|path| !is_hidden(path))
                 .collect();
         } else {
             return Vec::new();
@@ -92,8 +92,4 @@ fn expand(root: &Path, pattern: &str) -> Vec<PathBuf> {
     }
     paths.sort();
     paths
-}
-
-fn is_hidden(path: &Path) -> bool {
-    (path.file_name()).is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -12,6 +11,8 @@ use rayon::prelude::*;
 
 use super::Corpus;
 use super::file::{Binary, Content, File, is_markdown};
+use crate::base::path::{is_hidden, slashed};
+use crate::base::platform::{identity, is_executable};
 use crate::base::text;
 
 const MAX_FILES: usize = 1_000_000;
@@ -70,7 +71,7 @@ impl Corpus {
         let real = real.map_err(|_| "that leads nowhere")?;
         let inside = real.strip_prefix(root);
         let target = inside.map_err(|_| "that leads outside the corpus")?;
-        let target = target.to_string_lossy().into_owned();
+        let target = slashed(target);
         if root.join(path).starts_with(&real) {
             Err("to a folder that holds it")
         } else if self.file(&target).is_some() || self.has_folder(&target) {
@@ -89,7 +90,7 @@ fn list(root: &Path) -> Result<Listing> {
         .require_git(false)
         .max_depth(Some(MAX_DEPTH))
         // Unlike the walker's own filter, this one cannot be undone by `!.env` in a .gitignore.
-        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .filter_entry(|entry| !is_hidden(entry.file_name()))
         .build();
     let mut listing = Listing::default();
     for entry in walk {
@@ -101,16 +102,14 @@ fn list(root: &Path) -> Result<Listing> {
             }
         };
         let relative = entry.path().strip_prefix(root)?;
-        let mut skip = |why: &str| {
-            let notice = format!("skipped {}: {why}", relative.display());
-            listing.notices.push(notice);
-        };
-        match (relative.to_str(), entry.file_type()) {
-            (None, _) => skip("its name is not UTF-8"),
-            (Some(path), Some(kind)) if kind.is_file() => listing.files.push(path.into()),
-            (Some(path), Some(kind)) if kind.is_symlink() => listing.symlinks.push(path.into()),
-            (_, Some(kind)) if kind.is_dir() && entry.depth() < MAX_DEPTH => {}
-            (_, Some(kind)) if kind.is_dir() => skip(&format!("{MAX_DEPTH} folders deep")),
+        let path = slashed(relative);
+        let mut skip = |why: &str| listing.notices.push(format!("skipped {path}: {why}"));
+        match entry.file_type() {
+            _ if relative.to_str().is_none() => skip("its name is not UTF-8"),
+            Some(kind) if kind.is_file() => listing.files.push(path),
+            Some(kind) if kind.is_symlink() => listing.symlinks.push(path),
+            Some(kind) if kind.is_dir() && entry.depth() < MAX_DEPTH => {}
+            Some(kind) if kind.is_dir() => skip(&format!("{MAX_DEPTH} folders deep")),
             _ => skip("not a regular file"),
         }
         ensure!(
@@ -153,7 +152,7 @@ fn read_file(root: &Path, path: String) -> (Arc<File>, Option<String>) {
 fn read_bytes(path: &Path) -> io::Result<(Option<Vec<u8>>, bool)> {
     let file = fs::File::open(path)?;
     let metadata = file.metadata()?;
-    let executable = metadata.mode() & 0o100 != 0;
+    let executable = is_executable(&metadata);
     if metadata.len() > MAX_FILE_BYTES {
         return Ok((None, executable));
     }
@@ -174,14 +173,13 @@ pub fn refuse_reachable(root: &Path, secret: &Path) -> Result<()> {
     if name_is_inside || real_secret.starts_with(&real_root) {
         bail!("{shown} is inside the corpus {corpus}, where auditors could read it; move it out");
     }
-    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
-    let secret_identity = fs::metadata(secret).ok().map(identity);
+    let secret_identity = identity(secret);
     let walk = walkdir::WalkDir::new(&real_root).follow_links(true);
     let mut seen = std::collections::HashSet::new();
     let entries = walk.into_iter().filter_entry(|entry| {
         // Many links to one folder must not multiply the walk.
         !entry.file_type().is_dir()
-            || fs::metadata(entry.path()).is_ok_and(|m| seen.insert(identity(m)))
+            || identity(entry.path()).is_some_and(|folder| seen.insert(folder))
     });
     for entry in entries.take(2 * MAX_FILES) {
         // A link whose target does not exist yet shows up as an error with a path.
@@ -190,8 +188,7 @@ pub fn refuse_reachable(root: &Path, secret: &Path) -> Result<()> {
             Err(error) => error.path(),
         };
         let Some(path) = path else { continue };
-        let is_same_file =
-            secret_identity.is_some() && fs::metadata(path).ok().map(identity) == secret_identity;
+        let is_same_file = secret_identity.is_some() && identity(path) == secret_identity;
         if is_same_file || links_towards(path, &real_secret) {
             let link = path.strip_prefix(&real_root).unwrap_or(path).display();
             bail!("{shown} can be reached from the corpus {corpus} by the link {link}; remove it");

@@ -205,7 +205,9 @@ impl Corpus {
 }
 
 fn write_files(files: &[Arc<File>], root: &Path) -> Result<()> {
-    for (folder, files) in &files.iter().chunk_by(|file| file::folder_of(&file.path)) {
+    let is_link = |file: &&Arc<File>| matches!(file.content, Content::Symlink(_));
+    let links_last = files.iter().sorted_by_key(is_link);
+    for (folder, files) in &links_last.chunk_by(|file| file::folder_of(&file.path)) {
         let folder = root.join(folder);
         std::fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
+use globset::{GlobBuilder, GlobSet};
+use itertools::Itertools;
 
 use super::file::{self, Content, File};
 use super::{Corpus, Link, LinkKind, front_matter};
@@ -158,9 +159,14 @@ pub(super) fn words(command: &str) -> BTreeSet<String> {
 }
 
 /// Matches what a shell pattern with `*` and `?` does.
-pub(super) fn glob(pattern: &str) -> Option<Regex> {
-    let pattern = regex::escape(pattern).replace(r"\*", "[^/]*");
-    Regex::new(&format!("^{}$", pattern.replace(r"\?", "[^/]"))).ok()
+pub(super) fn glob(pattern: &str) -> Option<GlobSet> {
+    // To a shell, `**` is `*`.
+    let pattern = String::from_iter(pattern.chars().dedup_by(|a, b| [*a, *b] == ['*'; 2]));
+    let pattern = (globset::escape(&pattern).replace("[*]", "*")).replace("[?]", "?");
+    let mut glob = GlobBuilder::new(&pattern);
+    glob.literal_separator(true).backslash_escape(false);
+    // A lone matcher would panic on a huge pattern.
+    GlobSet::new([glob.build().ok()?]).ok()
 }
 
 /// Spares the parsing of notes that cannot have a `raw` field.
