@@ -1,11 +1,12 @@
-//! Reads Markdown into a `Note`, and marks the bytes that no planter may edit by accident.
+//! Divides the corpus's reading of a document into sentences, and marks the bytes that no planter
+//! may edit by accident.
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 use rayon::prelude::*;
 
 use super::note::{Link, List, Note, Notes, Sentence, Span, Word};
 use super::words::{self, pattern};
-use crate::input::corpus::{Corpus, Document};
+use crate::input::corpus::Corpus;
 
 /// A document that does not parse is left out, and so left as it is.
 pub fn notes(corpus: &Corpus) -> Notes<'_> {
@@ -24,11 +25,8 @@ pub fn notes(corpus: &Corpus) -> Notes<'_> {
 }
 
 pub fn note<'a>(corpus: &'a Corpus, path: &'a str) -> Option<Note<'a>> {
-    let (text, document) = (corpus.text(path)?, corpus.document(path));
-    // The Markdown parser is known to panic on some control characters.
-    let parse = std::panic::AssertUnwindSafe(|| parse(path, text, document));
-    let mut note = std::panic::catch_unwind(parse).ok()?;
-    for link in document.iter().flat_map(|document| &document.links) {
+    let mut note = divide(corpus, path)?;
+    for link in note.document.iter().flat_map(|document| &document.links) {
         if let Ok(at) = note
             .links
             .binary_search_by_key(&link.span.start, |mine| mine.span.start)
@@ -39,7 +37,8 @@ pub fn note<'a>(corpus: &'a Corpus, path: &'a str) -> Option<Note<'a>> {
     Some(note)
 }
 
-fn parse<'a>(path: &'a str, text: &'a str, document: Option<&'a Document>) -> Note<'a> {
+fn divide<'a>(corpus: &'a Corpus, path: &'a str) -> Option<Note<'a>> {
+    let (text, document) = (corpus.text(path)?, corpus.document(path));
     let body = document.map_or(0, |document| document.body_start);
     let line_ends = text.match_indices('\n').map(|(at, _)| at + 1);
     let mut reader = Reader {
@@ -62,13 +61,8 @@ fn parse<'a>(path: &'a str, text: &'a str, document: Option<&'a Document>) -> No
         hidden_until: 0,
     };
     reader.protect(0..body);
-    let options = Options::ENABLE_TABLES
-        | Options::ENABLE_WIKILINKS
-        | Options::ENABLE_FOOTNOTES
-        | Options::ENABLE_TASKLISTS
-        | Options::ENABLE_STRIKETHROUGH;
-    for (event, span) in Parser::new_ext(&text[body..], options).into_offset_iter() {
-        reader.take(event, span.start + body..span.end + body);
+    if !corpus.read_prose(path, |event, span| reader.take(event, span)) {
+        return None;
     }
     // Comments and definitions of reference links reach no event of their own.
     let unseen = pattern!(r"(?s:%%.*?%%)|(?s:\$\$.*?\$\$)|(?m:^ {0,3}\[[^\]^]+\]:.*)");
@@ -79,7 +73,7 @@ fn parse<'a>(path: &'a str, text: &'a str, document: Option<&'a Document>) -> No
     let mut note = reader.note;
     note.lists.sort_by_key(|list| list.span.start);
     note.links.sort_by_key(|link| link.span.start);
-    note
+    Some(note)
 }
 
 struct Reader<'a> {

@@ -72,17 +72,8 @@ impl<'a> Order<'a> {
 
     /// Grows along links in both directions, and from a random document when they run out.
     pub fn grow(mut self, size: usize, random: &mut Random) -> BTreeSet<&'a str> {
-        let mut neighbours: HashMap<String, Vec<String>> = HashMap::new();
+        let mut neighbours = self.corpus.neighbours();
         let mut rest: Vec<_> = self.corpus.documents().collect();
-        for &path in &rest {
-            for other in self.corpus.links_from(path) {
-                neighbours
-                    .entry(other.clone())
-                    .or_default()
-                    .push(path.to_owned());
-                neighbours.entry(path.to_owned()).or_default().push(other);
-            }
-        }
         random.shuffle(&mut rest);
         // One neighbour a turn, so that a hub does not fill the sample.
         let (mut turns, mut seen) = (VecDeque::new(), 0);
@@ -96,7 +87,7 @@ impl<'a> Order<'a> {
             match turns.pop_front() {
                 Some(mut near) => {
                     if let Some(next) = near.pop() {
-                        self.take(&next);
+                        self.take(next);
                         turns.push_back(near);
                     }
                 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::anchor::Anchors;
-use super::{Link, front_matter, markdown};
+use super::{Link, events, front_matter, markdown};
 
 #[derive(Debug, Default)]
 pub struct Document {
@@ -79,9 +79,7 @@ impl Document {
         let lines = Lines::of(text);
         let mut document = Self::default();
         front_matter::read(text, &lines, &mut document);
-        // The Markdown parser is known to panic on some control characters.
-        let body = std::panic::AssertUnwindSafe(|| markdown::read(text, &lines, &mut document));
-        if std::panic::catch_unwind(body).is_err() {
+        if !events::completes(|| markdown::read(text, &lines, &mut document)) {
             document.problem = Some(Problem {
                 line: document.blocks.last().map_or(1, |block| block.lines[1]),
                 message: "the Markdown after this line cannot be parsed".to_owned(),

@@ -4,17 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Options, Tag, TagEnd};
 use regex::Regex;
 
 use super::document::{Document, Heading, Lines};
+use super::events::Events;
 use super::{Link, LinkKind};
-
-const EXTENSIONS: Options = Options::ENABLE_TABLES
-    .union(Options::ENABLE_FOOTNOTES)
-    .union(Options::ENABLE_TASKLISTS)
-    .union(Options::ENABLE_MATH)
-    .union(Options::ENABLE_WIKILINKS);
 
 /// A comment, or an opening tag.
 static HTML_TAG: LazyLock<Regex> =
@@ -24,7 +19,7 @@ static HTML_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn read(text: &str, lines: &Lines, document: &mut Document) {
-    let prose = read_with(EXTENSIONS, text, lines, document);
+    let prose = read_with(Options::ENABLE_MATH, text, lines, document);
     if prose.is_empty() {
         return;
     }
@@ -32,7 +27,7 @@ pub fn read(text: &str, lines: &Lines, document: &mut Document) {
         body_start: document.body_start,
         ..Document::default()
     };
-    read_with(EXTENSIONS - Options::ENABLE_MATH, text, lines, &mut plain);
+    read_with(Options::empty(), text, lines, &mut plain);
     let known: HashSet<_> = document.links.iter().map(|link| link.span.start).collect();
     let was_hidden = |link: &Link| {
         let next = prose.partition_point(|span| span.end <= link.span.start);
@@ -65,9 +60,8 @@ fn read_with(
     lines: &Lines,
     document: &mut Document,
 ) -> Vec<Range<usize>> {
-    let base = document.body_start;
     let mut prose = Vec::new();
-    let mut events = Parser::new_ext(&text[base..], extensions).into_offset_iter();
+    let mut events = Events::new(text, document.body_start, extensions);
     let mut reader = Reader {
         text,
         lines,
@@ -79,7 +73,6 @@ fn read_with(
     };
     let mut used_definitions = HashSet::new();
     while let Some((event, span)) = events.next() {
-        let span = base + span.start..base + span.end;
         if let Event::Start(
             Tag::Link {
                 link_type,
@@ -100,10 +93,9 @@ fn read_with(
                 LinkType::WikiLink { .. } => reader.wikilink(dest_url, span.clone()),
                 LinkType::Reference | LinkType::Collapsed | LinkType::Shortcut => {
                     // The target is written, and mended, in the definition.
-                    if let Some(definition) = events.reference_definitions().get(id)
-                        && used_definitions.insert(definition.span.start)
+                    if let Some(span) = events.definition(id)
+                        && used_definitions.insert(span.start)
                     {
-                        let span = base + definition.span.start..base + definition.span.end;
                         reader.link(LinkKind::Markdown, dest_url, span);
                     }
                 }

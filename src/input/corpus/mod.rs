@@ -2,8 +2,10 @@
 
 mod anchor;
 mod document;
+mod events;
 mod file;
 mod front_matter;
+mod graph;
 mod left_out;
 mod link;
 mod load;

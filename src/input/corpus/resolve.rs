@@ -1,7 +1,7 @@
 //! Finds the file that a link names.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
@@ -87,44 +87,6 @@ impl Corpus {
         } else {
             Target::File(&file.path)
         }
-    }
-
-    /// The other files that a document refers to, in path order: by links, front matter
-    /// references and the words of its `check`. A raw text or script refers to the files it names.
-    pub fn links_from(&self, path: &str) -> Vec<String> {
-        let mut files: BTreeSet<&str> = match self.document(path) {
-            Some(document) => {
-                let linked =
-                    (document.links.iter()).flat_map(|link| self.resolve(path, link).file());
-                linked
-                    .chain(
-                        document
-                            .check()
-                            .into_iter()
-                            .flat_map(|check| self.named_in(check)),
-                    )
-                    .collect()
-            }
-            None => self.mentioned_in(path).collect(),
-        };
-        files.remove(path);
-        files.into_iter().map(str::to_owned).collect()
-    }
-
-    /// Files whose path, with its extension, stands as a word in a plain text.
-    fn mentioned_in(&self, path: &str) -> impl Iterator<Item = &str> {
-        let words = self
-            .text(path)
-            .unwrap_or_default()
-            .split(|c: char| !c.is_alphanumeric() && !"./_-".contains(c));
-        let has_extension = |word: &&str| {
-            word.rsplit_once('.')
-                .is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
-        };
-        let names = words
-            .map(|word| word.trim_end_matches('.'))
-            .filter(has_extension);
-        names.filter_map(move |name| Some(&*self.at_path(path, name)?.path))
     }
 
     fn find(&self, from: &str, name: &str, link: &Link) -> Option<&File> {
