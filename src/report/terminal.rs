@@ -2,6 +2,7 @@
 
 use comfy_table::{CellAlignment, LineStyle, TableStyle};
 use itertools::Itertools;
+use textwrap::WordSplitter;
 
 use super::table::Table;
 use super::{Heading, tables};
@@ -46,13 +47,8 @@ pub fn table(table: &Table) -> String {
 }
 
 fn wrapped(prose: &str) -> String {
-    let words = prose.split_whitespace().map(str::to_owned);
-    let mut lines = words.coalesce(|line, word| {
-        if line.chars().count() + word.chars().count() < LINE_CHARACTERS {
-            Ok(line + " " + &word)
-        } else {
-            Err((line, word))
-        }
-    });
-    lines.join("\n")
+    let options = textwrap::Options::new(LINE_CHARACTERS)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(&prose.split_whitespace().join(" "), options)
 }

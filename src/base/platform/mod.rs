@@ -1,7 +1,28 @@
 //! Everything that differs between Linux, macOS and Windows. No other module asks which it is on.
+//!
+//! `unix/` and `windows/` offer the same items. They are documented in `unix/`.
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
+mod watch;
 
-pub use system::file::{create, identity, is_executable, symlink};
+pub use system::file::{create, has_other_names, identity, is_executable, private_folder, symlink};
+pub use system::shell;
+pub use watch::Watch;
+
+/// How a shell command ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// `None` after a timeout or a signal.
+    pub exit_code: Option<i32>,
+    pub timed_out: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn passed(&self) -> bool {
+        self.exit_code == Some(0)
+    }
+}

@@ -87,7 +87,10 @@ impl Planted {
 fn rewrite(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let modified = fs::metadata(path)?.modified()?;
     fs::write(path, bytes)?;
-    fs::File::open(path)?.set_modified(modified)
+    fs::File::options()
+        .write(true)
+        .open(path)?
+        .set_modified(modified)
 }
 
 /// `new` with the encoding, byte order mark and line ends of `original`, which decodes to `old`.

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Failure, FailureKind};
+use crate::base::path::slashed;
 use crate::base::text;
 use crate::input::corpus::Corpus;
 
@@ -22,11 +23,11 @@ pub(super) fn hash_of_copy(corpus: &Corpus, root: &Path) -> String {
     let mut found = BTreeMap::new();
     for entry in walkdir::WalkDir::new(root).into_iter().flatten() {
         let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
-        let path = path.to_string_lossy();
+        let path = slashed(path);
         let is_document = path.ends_with(".md") && !unread.contains(&*path);
         let counts = corpus.text(&path).is_some() || is_document;
         if counts && entry.file_type().is_file() {
-            found.extend(text::read(entry.path()).map(|text| (path.into_owned(), text)));
+            found.extend(text::read(entry.path()).map(|text| (path, text)));
         }
     }
     let texts = found.iter().map(|(path, text)| (&**path, &**text));

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -87,7 +88,8 @@ impl Stored<'_> {
     }
 
     fn check_path(&self, path: &str) -> anyhow::Result<()> {
-        let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        let is_name = |part: &str| Path::new(part).file_name().is_some_and(|name| name == part);
+        let is_plain = path.split('/').all(is_name);
         // A path below a symbolic link would be written wherever the link leads.
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         anyhow::ensure!(

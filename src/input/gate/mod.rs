@@ -6,7 +6,6 @@ pub mod sandbox;
 mod scratch;
 mod snippet;
 mod verify;
-mod watch;
 
 use std::path::PathBuf;
 use std::time::Duration;

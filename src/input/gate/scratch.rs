@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -11,7 +10,8 @@ use anyhow::{Context, Result};
 
 use super::Options;
 use super::sandbox::{self, Outcome};
-use super::watch::Watch;
+use crate::base::path::slashed;
+use crate::base::platform::{Watch, has_other_names};
 use crate::input::corpus::Corpus;
 
 pub struct Scratch<'a> {
@@ -84,7 +84,7 @@ impl<'a> Scratch<'a> {
         let outcome = self.run(command)?;
         let opened = self.watch.opened().map(|paths| {
             let relative = paths.iter().flat_map(|path| path.strip_prefix(&self.root));
-            relative.map(|path| path.display().to_string()).collect()
+            relative.map(slashed).collect()
         });
         Ok((outcome, opened))
     }
@@ -115,18 +115,18 @@ impl<'a> Scratch<'a> {
             return Some(false);
         }
         for path in &changed {
-            let relative = path.strip_prefix(&self.root).ok()?.to_str()?;
+            let relative = slashed(path.strip_prefix(&self.root).ok()?);
             if relative.is_empty() || self.watch.covers_folder(path) {
                 return None;
             }
             match path.symlink_metadata() {
                 Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).ok()?,
                 // A write through a hard link changed another name as well.
-                Ok(metadata) if metadata.nlink() > 1 => return None,
+                Ok(metadata) if has_other_names(&metadata) => return None,
                 Ok(_) => fs::remove_file(path).ok()?,
                 Err(_) => {}
             }
-            self.corpus.write_part_to(&self.root, relative).ok()?;
+            self.corpus.write_part_to(&self.root, &relative).ok()?;
         }
         // The repairs are changes too.
         self.watch.changes(&self.root).map(|_| true)

@@ -63,7 +63,10 @@ fn level_timestamps(folder: &Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
         let entry = entry?;
         if entry.file_type().is_file() {
-            File::open(entry.path())?.set_times(times)?;
+            File::options()
+                .write(true)
+                .open(entry.path())?
+                .set_times(times)?;
         }
     }
     Ok(())

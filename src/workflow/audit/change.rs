@@ -10,6 +10,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::earlier::Earlier;
 use super::gates::{FAILING_CHECK, UNREADABLE_NOTE, is_linted};
+use crate::base::path::is_hidden;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::input::gate;
@@ -198,7 +199,6 @@ fn checks_reaching<'a>(corpus: &Corpus, files: impl Iterator<Item = &'a str>) ->
 
 /// Only files of the corpus, and removed ones that could have been.
 fn differences(dir: &Path, commit: &str, corpus: &Corpus) -> Result<Vec<Difference>> {
-    let is_hidden = |path: &String| path.split('/').any(|part| part.starts_with('.'));
     let mut differences = git::differences(dir, commit)?;
     for Difference { then, now } in &mut differences {
         then.take_if(|path| is_hidden(path));

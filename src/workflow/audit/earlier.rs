@@ -2,16 +2,17 @@
 //! what a link leads to also depends on hidden files and on the rest of the repository.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
+use crate::base::path::is_hidden;
+use crate::base::platform;
 use crate::input::corpus::Corpus;
 use crate::input::git::{self, Kind, Tracked};
 
@@ -23,15 +24,17 @@ pub struct Earlier {
 
 impl Earlier {
     pub fn load(dir: &Path, commit: &str, present: &Corpus) -> Result<Self> {
-        let scratch = tempfile::tempdir().context("cannot create a scratch folder")?;
+        let scratch =
+            platform::private_folder("earlier-").context("cannot create a scratch folder")?;
         let prefix = PathBuf::from(git::prefix(dir));
-        let dir = dir.canonicalize()?;
+        let dir = dunce::canonicalize(dir)?;
         let top = dir.ancestors().nth(prefix.iter().count()).unwrap_or(&dir);
         let differences = git::differences(top, commit)?.into_iter();
+        let below_root: PathBuf = top.components().filter(is_name).collect();
         let layout = Layout {
             top,
             // As deep as the repository, so that a link which leaves it stays in the scratch folder.
-            copy: scratch.path().join(top.strip_prefix("/")?),
+            copy: scratch.path().join(below_root),
             changed: differences.filter_map(|it| it.then).collect(),
             prefix,
         };
@@ -47,7 +50,7 @@ impl Earlier {
         // Links come last, so that nothing is written through one.
         for Link { path, target } in links.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             if path.symlink_metadata().is_err() {
-                symlink(target, path)?;
+                platform::symlink(&target, &path)?;
             }
         }
         Ok(Self {
@@ -55,6 +58,10 @@ impl Earlier {
             _scratch: scratch,
         })
     }
+}
+
+fn is_name(part: &Component) -> bool {
+    matches!(part, Component::Normal(_))
 }
 
 struct Layout<'a> {
@@ -74,8 +81,10 @@ impl Layout<'_> {
     /// An unchanged file is taken from the working tree, where git's filters have been at work.
     fn write(&self, file: &Tracked) -> Result<Option<Link>> {
         let name = Path::new(&file.path);
-        let is_plain = |part| matches!(part, Component::Normal(_));
-        ensure!(name.components().all(is_plain), "it leaves the repository");
+        ensure!(
+            name.components().all(|part| is_name(&part)),
+            "it leaves the repository"
+        );
         let (present, path) = (self.top.join(name), self.copy.join(name));
         let is_changed = self.changed.contains(&file.path);
         let kind = match present.symlink_metadata() {
@@ -91,7 +100,7 @@ impl Layout<'_> {
         match kind {
             Kind::Symlink => {
                 let target = match is_changed {
-                    true => std::ffi::OsString::from_vec(content()?).into(),
+                    true => PathBuf::from(&*String::from_utf8_lossy(&content()?)),
                     false => fs::read_link(present)?,
                 };
                 let inside = target.strip_prefix(self.top).map(|it| self.copy.join(it));
@@ -102,10 +111,7 @@ impl Layout<'_> {
             Kind::Submodule => fs::create_dir_all(path)?,
             _ if !self.is_read(name) => fs::write(path, "")?,
             _ if is_changed => {
-                let mode = if kind == Kind::Program { 0o700 } else { 0o600 };
-                let mut options = fs::File::options();
-                options.write(true).create(true).truncate(true).mode(mode);
-                options.open(path)?.write_all(&content()?)?;
+                platform::create(&path, kind == Kind::Program)?.write_all(&content()?)?;
             }
             // What cannot be opened is no text on either side.
             _ if fs::File::open(&present).is_err() => fs::write(path, b"\xff\0")?,
@@ -116,9 +122,7 @@ impl Layout<'_> {
 
     /// Of any other file, only the name matters.
     fn is_read(&self, name: &Path) -> bool {
-        let is_hidden = |part: &std::ffi::OsStr| {
-            part.as_encoded_bytes().starts_with(b".") && part != ".gitignore"
-        };
-        (name.strip_prefix(&self.prefix)).is_ok_and(|inside| !inside.iter().any(is_hidden))
+        let is_left_out = |part: &OsStr| is_hidden(part) && part != ".gitignore";
+        (name.strip_prefix(&self.prefix)).is_ok_and(|inside| !inside.iter().any(is_left_out))
     }
 }

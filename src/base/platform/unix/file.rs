@@ -1,8 +1,10 @@
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::hash::Hash;
 use std::io;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+
+use tempfile::TempDir;
 
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.mode() & 0o100 != 0
@@ -25,4 +27,26 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 pub fn identity(path: &Path) -> Option<impl Eq + Hash + use<>> {
     let metadata = fs::metadata(path).ok()?;
     Some((metadata.dev(), metadata.ino()))
+}
+
+/// Whether a hard link leads to the same file.
+pub fn has_other_names(metadata: &Metadata) -> bool {
+    metadata.nlink() > 1
+}
+
+/// Differs after a change of permissions and, for a file, after any other change.
+pub fn stamp(metadata: &Metadata) -> [u64; 5] {
+    let mode = metadata.mode().into();
+    if metadata.is_dir() {
+        return [mode, 0, 0, 0, 0];
+    }
+    let [seconds, nanos] = [metadata.ctime(), metadata.ctime_nsec()].map(i64::cast_unsigned);
+    [mode, metadata.ino(), metadata.len(), seconds, nanos]
+}
+
+/// A temporary folder that no other user can open.
+pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(Permissions::from_mode(0o700));
+    builder.prefix(prefix).tempdir()
 }

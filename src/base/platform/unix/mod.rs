@@ -1,3 +1,6 @@
 //! Linux and macOS.
 
 pub mod file;
+#[cfg(target_os = "linux")]
+mod landlock;
+pub mod shell;

@@ -1,8 +1,10 @@
 use std::fs::{File, Metadata};
 use std::hash::Hash;
 use std::io;
-use std::os::windows::fs::{symlink_dir, symlink_file};
+use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
 
 pub fn is_executable(_: &Metadata) -> bool {
     false
@@ -27,4 +29,23 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 
 pub fn identity(path: &Path) -> Option<impl Eq + Hash + use<>> {
     same_file::Handle::from_path(path).ok()
+}
+
+/// The standard library cannot tell, so it may have.
+pub fn has_other_names(_: &Metadata) -> bool {
+    true
+}
+
+pub fn stamp(metadata: &Metadata) -> [u64; 5] {
+    let attributes = metadata.file_attributes().into();
+    if metadata.is_dir() {
+        return [attributes, 0, 0, 0, 0];
+    }
+    let (created, written) = (metadata.creation_time(), metadata.last_write_time());
+    [attributes, metadata.len(), created, written, 0]
+}
+
+/// Each user has a temporary folder of their own.
+pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
+    TempDir::with_prefix(prefix)
 }

@@ -1,3 +1,4 @@
 //! Windows.
 
 pub mod file;
+pub mod shell;

@@ -1,11 +1,12 @@
-//! Tells which files of a scratch copy were changed or opened: by inotify on Linux, and
-//! otherwise, for changes only, by comparing the whole copy.
+//! Tells which files of a folder were changed or opened: by inotify on Linux, and
+//! otherwise, for changes only, by comparing the whole folder.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
+
+use super::system::file::stamp;
 
 pub struct Watch {
     folders: BTreeSet<PathBuf>,
@@ -16,13 +17,13 @@ pub struct Watch {
     stamps: BTreeSet<Stamp>,
 }
 
-/// A path with its mode and, for a file, its inode, length and time of last change.
-type Stamp = (PathBuf, u32, Option<(u64, u64, i64, i64)>);
+/// A path, whether it is a folder, and its `stamp`.
+type Stamp = (PathBuf, bool, [u64; 5]);
 
 impl Watch {
     pub fn start(root: &Path) -> Self {
         let stamps = stamps(root);
-        let folders = stamps.iter().filter(|(_, _, file)| file.is_none());
+        let folders = stamps.iter().filter(|(_, is_folder, _)| *is_folder);
         let folders: BTreeSet<_> = folders.map(|(path, ..)| path.clone()).collect();
         Self {
             #[cfg(target_os = "linux")]
@@ -64,9 +65,7 @@ fn stamps(root: &Path) -> BTreeSet<Stamp> {
     let entries = WalkDir::new(root).into_iter().flatten();
     let stamps = entries.filter_map(|entry| {
         let found = entry.path().symlink_metadata().ok()?;
-        let file = (found.ino(), found.len(), found.ctime(), found.ctime_nsec());
-        let file = (!found.is_dir()).then_some(file);
-        Some((entry.into_path(), found.mode(), file))
+        Some((entry.into_path(), found.is_dir(), stamp(&found)))
     });
     stamps.collect()
 }

@@ -1,9 +1,6 @@
 //! Runs someone else's shell command: with a cleared environment, limits on time and output,
 //! its process group killed afterwards, and confined by Landlock where the kernel has it.
 
-#[cfg(target_os = "linux")]
-mod confine;
-
 use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -15,9 +12,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::Options;
 #[cfg(target_os = "linux")]
-pub use confine::gap;
+pub use super::landlock::gap;
+use crate::base::platform::Outcome;
 
 const SEARCH_PATH: [&str; 5] = [
     "/usr/local/bin",
@@ -31,36 +28,28 @@ const MAX_FILE_BLOCKS: u32 = 1 << 20;
 /// How long to wait for output from a process that left the group and holds a pipe open.
 const OUTPUT_GRACE: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    /// `None` after a timeout or a signal.
-    pub exit_code: Option<i32>,
-    pub timed_out: bool,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Outcome {
-    pub fn passed(&self) -> bool {
-        self.exit_code == Some(0)
-    }
-}
-
 /// What this system cannot keep a command from doing, if anything.
 #[cfg(not(target_os = "linux"))]
 pub fn gap() -> Option<String> {
     Some("this system has no Landlock, so checks can use your files and the network".to_owned())
 }
 
-/// Runs `command` in `dir`, which it may change: pass a copy.
-pub fn run(dir: &Path, command: &str, options: &Options) -> Result<Outcome> {
+/// Runs `command` in `dir`, which it may change: pass a copy. It may also read and run what is in
+/// `tools`. Of each of stdout and stderr, `max_output` bytes are kept.
+pub fn run(
+    dir: &Path,
+    command: &str,
+    tools: &[PathBuf],
+    timeout: Duration,
+    max_output: usize,
+) -> Result<Outcome> {
     let home = tempfile::tempdir().context("cannot create a scratch folder")?;
-    let tools = options.tools.iter();
     let search_path = tools
+        .iter()
         .flat_map(|folder| [folder.join("bin"), folder.clone()])
         .chain(SEARCH_PATH.map(PathBuf::from));
     // The limit on processor time ends a runaway loop even if fanaudit itself is killed.
-    let cpu_seconds = (options.timeout.as_secs().saturating_add(1)).saturating_mul(64);
+    let cpu_seconds = (timeout.as_secs().saturating_add(1)).saturating_mul(64);
     let limits = format!("ulimit -f {MAX_FILE_BLOCKS} 2>&-; ulimit -t {cpu_seconds} 2>&-");
     let has_bash = Path::new("/bin/bash").exists();
     let mut shell = Command::new(if has_bash { "/bin/bash" } else { "/bin/sh" });
@@ -82,17 +71,17 @@ pub fn run(dir: &Path, command: &str, options: &Options) -> Result<Outcome> {
     // Landlock binds the calling thread and its children for good, so a thread is spent on it.
     let spawn = || -> Result<Child> {
         #[cfg(target_os = "linux")]
-        confine::this_thread(&[dir, home.path()], &options.tools)?;
+        super::landlock::confine_this_thread(&[dir, home.path()], tools)?;
         shell.spawn().context("cannot start the shell")
     };
     let spawned = thread::scope(|scope| scope.spawn(spawn).join());
     let child = spawned.map_err(|_| anyhow!("cannot start the shell"))??;
-    supervise(child, options)
+    supervise(child, timeout, max_output)
 }
 
-fn supervise(mut child: Child, options: &Options) -> Result<Outcome> {
-    let stdout = child.stdout.take().map(|p| capture(p, options.max_output));
-    let stderr = child.stderr.take().map(|p| capture(p, options.max_output));
+fn supervise(mut child: Child, timeout: Duration, max_output: usize) -> Result<Outcome> {
+    let stdout = child.stdout.take().map(|p| capture(p, max_output));
+    let stderr = child.stderr.take().map(|p| capture(p, max_output));
     let group = Pid::from_child(&child);
     let timed_out = thread::scope(|scope| {
         let (exited, exit) = mpsc::channel();
@@ -102,7 +91,7 @@ fn supervise(mut child: Child, options: &Options) -> Result<Outcome> {
             let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(group), unreaped));
             let _ = exited.send(());
         });
-        let timed_out = exit.recv_timeout(options.timeout).is_err();
+        let timed_out = exit.recv_timeout(timeout).is_err();
         // Both fail only when there is nothing left to kill.
         let _ = kill_process_group(group, Signal::KILL);
         let _ = child.kill();

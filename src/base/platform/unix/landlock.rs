@@ -43,7 +43,7 @@ const SYSTEM: [&str; 27] = [
     "/dev/zero",
 ];
 
-pub fn this_thread(writable: &[&Path], tools: &[PathBuf]) -> Result<()> {
+pub fn confine_this_thread(writable: &[&Path], tools: &[PathBuf]) -> Result<()> {
     let (read, all) = (AccessFs::from_read(NEWEST), AccessFs::from_all(NEWEST));
     let restrict = || {
         Ruleset::default()

@@ -1,0 +1,20 @@
+//! Runs someone else's shell command within the limits of `Options`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Options;
+use crate::base::platform::shell;
+pub use crate::base::platform::{Outcome, shell::gap};
+
+/// Runs `command` in `dir`, which it may change: pass a copy.
+pub fn run(dir: &Path, command: &str, options: &Options) -> Result<Outcome> {
+    shell::run(
+        dir,
+        command,
+        &options.tools,
+        options.timeout,
+        options.max_output,
+    )
+}
