@@ -1,11 +1,12 @@
 //! fanaudit measures whether a panel of LLM auditors finds more than one auditor, and at what
 //! price.
 //!
-//! The command line, its JSON output and its file formats are the stable interface. Modules
-//! follow the flow of a run:
+//! The command line, its JSON output and its file formats are the stable interface. The modules
+//! are layers, and each imports only those before it:
 //!
 //! ```text
-//! corpus + checklist → arm → tasks → agents → findings → merge → score → statistics → report
+//! base → input → defects → plan → record → engine ─────────┬→ workflow → cli
+//!                                       └→ scoring → report ┘
 //! ```
 
 mod base;
@@ -14,8 +15,8 @@ mod defects;
 mod engine;
 mod input;
 mod plan;
+mod record;
 mod report;
-mod run;
 mod scoring;
 mod workflow;
 

@@ -1,5 +1,7 @@
 //! Plumbing that knows nothing of audits.
 
+pub mod file;
+pub mod number;
 pub mod path;
 pub mod platform;
 pub mod random;

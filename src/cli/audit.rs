@@ -5,19 +5,15 @@ use anyhow::{Context, Result, ensure};
 
 use super::flags::AgentFlags;
 use super::{Exit, launch, output, verify};
-use crate::defects::plant;
-use crate::input::checklist::Checklist;
-use crate::input::corpus::Corpus;
 use crate::input::gate;
-use crate::plan::arm::{Arm, Kind};
-use crate::plan::experiment::Experiment;
+use crate::plan::arm::Arm;
+use crate::plan::experiment::Settings;
 use crate::report;
-use crate::run::{self, Setup, Source, Writer};
 use crate::scoring::analysis::{Analysis, analyse};
-use crate::workflow::audit::{self, Baseline, Change, Outcome, Status, Terms};
+use crate::workflow::audit::{self, AuditResult, Policy, Prepared, Status, Terms};
+use crate::workflow::run::{self, ActiveRun, Setup};
 
 const DEFAULT_PARENT: &str = ".fanaudit/runs";
-const SARIF_FILE: &str = "audit.sarif";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -119,228 +115,88 @@ struct OutputFlags {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let Args {
-        dir,
         policy,
         output: flags,
         ..
-    } = &args;
-    let corpus = Corpus::load(dir)?;
-    ensure!(
-        corpus.documents().next().is_some(),
-        "{} holds no Markdown document that is readable and not hidden or ignored",
-        dir.display()
-    );
-    if let Some(path) = &policy.verdicts {
+    } = args;
+    let mut settings = (args.arm.as_deref().map(Settings::load).transpose()?).unwrap_or_default();
+    if let Some(path) = policy.verdicts {
         ensure!(
             path.exists(),
             "--verdicts {} does not exist",
             path.display()
         );
+        settings.verdicts = Some(path);
     }
-    let experiment = args.experiment(&corpus)?;
-    let checklist = Checklist::load(&experiment.lenses)?;
-    let warned = audit::warned_rules(&policy.warn, &policy.fail, &checklist)?;
-    let baseline = policy.baseline.as_deref().map(Baseline::load).transpose()?;
-    policy
-        .write_baseline
-        .as_deref()
-        .map(Baseline::replaced_at)
-        .transpose()?;
-
+    if !args.lenses.is_empty() {
+        settings.source.lenses = args.lenses;
+    }
+    if !args.arms.is_empty() {
+        settings.arms = args.arms;
+    }
+    settings.run_checks = args.run_checks;
+    args.agents.apply(&mut settings);
     let check_options = gate::Options {
         timeout: Duration::from_secs(args.check_timeout),
         tools: verify::tool_folders(&args.tools)?,
         ..gate::Options::default()
     };
-
-    let lint = gate::lint(&corpus);
-    let checks = (args.run_checks && !flags.dry_run).then_some(&check_options);
-    let since = |revision| Change::since(revision, dir, &corpus, &lint, checks);
-    let change = policy.since.as_deref().map(since).transpose()?;
-    let scope = change.as_ref().map(|change| &change.scope);
-    let source = Source::Fixed {
-        shards: audit::divide(&experiment, &corpus, &checklist, &lint, scope)?,
-        corpus: corpus.clone(),
-        checklist,
-        key: None,
-        check_options,
+    let policy = Policy {
+        since: policy.since,
+        baseline: policy.baseline,
+        write_baseline: policy.write_baseline,
+        warn: policy.warn,
+        fail: policy.fail,
     };
+    let audit = Prepared::new(&args.dir, settings, &policy, check_options, flags.dry_run)?;
     if flags.dry_run {
         ensure!(flags.format != Format::Sarif, "a dry run has no SARIF form");
-        return launch::print_forecast(&experiment, &source, None, flags.format == Format::Json);
+        return launch::print_forecast(
+            &audit.experiment,
+            &audit.source,
+            None,
+            flags.format == Format::Json,
+        );
     }
-
-    let (writer, folder) = flags.start(experiment, source, dir)?;
-    let terms = Terms {
-        version: Terms::VERSION,
-        prefix: audit::path_in_repository(dir),
-        warned,
-        baseline,
-        change,
-        gate_findings: audit::gate_findings(
-            &corpus,
-            writer.gates().context("the run has no corpus")?,
-        ),
-        notices: corpus.notices().to_vec(),
-    };
-    terms.save(&folder)?;
-    output::notice(&format!("saving the audit in {}", folder.display()));
+    let fresh = || run::fresh_folder(Path::new(DEFAULT_PARENT));
+    let (active, terms) = audit.start(Setup {
+        out: flags.out.map_or_else(fresh, Ok)?,
+        inbox: flags.inbox,
+        keys: None,
+        part: None,
+        reuse: (!flags.no_reuse).then_some(flags.reuse),
+    })?;
+    output::notice(&format!("saving the audit in {}", active.path().display()));
     finish(
-        writer,
-        &folder,
+        active,
         &terms,
         flags.format,
         policy.write_baseline.as_deref(),
     )
 }
 
-impl Args {
-    /// Takes from the arm's file how to audit, and nothing of what it was measured on.
-    fn experiment(&self, corpus: &Corpus) -> Result<Experiment> {
-        let file = self
-            .arm
-            .as_deref()
-            .map(Experiment::load)
-            .transpose()?
-            .unwrap_or_default();
-        let or_else = |given: &[String], otherwise| {
-            if given.is_empty() {
-                otherwise
-            } else {
-                given.to_vec()
-            }
-        };
-        let mut experiment = Experiment {
-            corpus: Some(self.dir.clone()),
-            lenses: or_else(
-                &self.lenses,
-                or_else(&file.lenses, plant::default_lenses(corpus)),
-            ),
-            run_checks: self.run_checks,
-            verdicts: self.policy.verdicts.clone().or(file.verdicts),
-            trials: 1,
-            generate: false,
-            key: None,
-            plant: None,
-            docs: None,
-            defects: None,
-            difficulty: None,
-            rules: None,
-            sweep: None,
-            edits: None,
-            context: None,
-            ..file
-        };
-        self.agents.clone().apply(&mut experiment);
-        if !self.arms.is_empty() {
-            experiment.arms = self.arms.clone();
-        } else if experiment.arms.is_empty() {
-            experiment.arms = vec![Arm::of(Kind::Solo)];
-        }
-        ensure!(
-            experiment.arms.len() == 1,
-            "an audit runs one arm, not {}; choose it with --arms, or `report --export-arm`",
-            experiment.arms.len()
-        );
-        experiment.settle()
-    }
-}
-
-impl OutputFlags {
-    fn start(
-        &self,
-        experiment: Experiment,
-        source: Source,
-        dir: &Path,
-    ) -> Result<(Writer, PathBuf)> {
-        let reuse = (!self.no_reuse).then(|| self.reuse.clone());
-        let mut new_stores = Vec::new();
-        for folder in reuse.iter().chain(&self.inbox) {
-            match std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-                true => refuse_among_notes(folder, dir)?,
-                false => new_stores.push(folder.clone()),
-            }
-        }
-        let fresh = || launch::fresh_folder(Path::new(DEFAULT_PARENT));
-        let out = self.out.clone().map_or_else(fresh, Ok)?;
-        let setup = Setup {
-            out: out.clone(),
-            inbox: self.inbox.clone(),
-            keys: None,
-            part: None,
-            reuse,
-        };
-        let writer = Writer::create(experiment, source, setup)?;
-        for folder in new_stores {
-            ignore_all_in(&folder).context("name another folder with --reuse or --inbox")?;
-        }
-        if is_part_of_corpus(&out, dir)? {
-            ignore_all_in(&out)?;
-        }
-        Ok((writer, out))
-    }
-}
-
-fn refuse_among_notes(folder: &Path, corpus: &Path) -> Result<()> {
-    let is_ignored =
-        crate::base::text::read(&folder.join(".gitignore")).is_ok_and(|it| it.trim() == "*");
-    ensure!(
-        is_ignored || !is_part_of_corpus(folder, corpus)?,
-        "{} is part of the corpus, so the audit would change it; choose a new folder",
-        folder.display()
-    );
-    Ok(())
-}
-
-fn is_part_of_corpus(folder: &Path, corpus: &Path) -> Result<bool> {
-    let (folder, corpus) = (folder.canonicalize()?, corpus.canonicalize()?);
-    let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
-    Ok(folder
-        .strip_prefix(corpus)
-        .is_ok_and(|inside| !inside.iter().any(is_hidden)))
-}
-
-/// Makes a folder that neither git nor the next audit takes for notes.
-fn ignore_all_in(folder: &Path) -> Result<()> {
-    (std::fs::create_dir_all(folder)
-        .and_then(|()| std::fs::write(folder.join(".gitignore"), "*\n")))
-    .with_context(|| format!("cannot create {}", folder.display()))
-}
-
 fn finish(
-    writer: Writer,
-    folder: &Path,
+    active: ActiveRun,
     terms: &Terms,
     format: Format,
     new_baseline: Option<&Path>,
 ) -> Result<Exit> {
-    writer.finish()?;
-    let run = run::load(&[folder.to_owned()], None)?.remove(0);
-    let analysis = analyse(&run);
-    let mut outcome = Outcome::new(&analysis, terms);
-    match new_baseline {
-        Some(_) if outcome.status == Status::Incomplete => {
-            output::notice("no baseline was written; ask for it again once the audit is complete");
-        }
-        Some(path) => {
-            Baseline::of(&outcome, Baseline::replaced_at(path)?).save(path)?;
-            output::notice(&format!("give later audits --baseline {}", path.display()));
-            outcome.status = Status::Recorded;
-        }
-        None => {}
-    }
-    let sarif = serde_json::to_string_pretty(&outcome.to_sarif())? + "\n";
-    run::write_whole(&folder.join(SARIF_FILE), &sarif)?;
-    print(&outcome, format)
+    let folder = active.path().to_owned();
+    active.finish()?;
+    let record = run::read_one(&folder)?;
+    print(
+        &audit::conclude(&analyse(&record), terms, &folder, new_baseline)?,
+        format,
+    )
 }
 
-fn print(outcome: &Outcome, format: Format) -> Result<Exit> {
+fn print(result: &AuditResult, format: Format) -> Result<Exit> {
     match format {
-        Format::Text => output::print(&outcome.to_text())?,
-        Format::Json => output::print_json(outcome)?,
-        Format::Sarif => output::print_json(&outcome.to_sarif())?,
+        Format::Text => output::print(&result.to_text())?,
+        Format::Json => output::print_json(result)?,
+        Format::Sarif => output::print_json(&result.to_sarif())?,
     }
-    Ok(match outcome.status {
+    Ok(match result.status {
         Status::Passed | Status::Recorded => Exit::Done,
         Status::Failed => Exit::Found,
         Status::Incomplete => Exit::Incomplete,
@@ -358,14 +214,9 @@ impl Format {
 }
 
 /// Finishes an audit for `resume`, with the exit status of `audit`.
-pub fn resume(
-    writer: Writer,
-    folder: &Path,
-    terms: &Terms,
-    format: report::Format,
-) -> Result<Exit> {
+pub fn resume(active: ActiveRun, terms: &Terms, format: report::Format) -> Result<Exit> {
     let format = Format::like(format).context("an audit resumes with --format text or json")?;
-    finish(writer, folder, terms, format, None)
+    finish(active, terms, format, None)
 }
 
 /// Prints an audit again for `report`. `None` where the run is no audit, or the format is one that
@@ -377,6 +228,6 @@ pub fn show_saved(
 ) -> Result<Option<Exit>> {
     let saved = Terms::load(folder)?.zip(Format::like(format));
     saved
-        .map(|(terms, format)| print(&Outcome::new(analysis, &terms), format))
+        .map(|(terms, format)| print(&AuditResult::new(analysis, &terms), format))
         .transpose()
 }

@@ -3,7 +3,8 @@ use anyhow::Result;
 use super::Exit;
 use super::flags::AgentFlags;
 use super::launch::LaunchFlags;
-use crate::plan::experiment::{ContextTask, Experiment};
+use crate::defects::context::ContextTask;
+use crate::plan::experiment::{Settings, SourceSettings};
 
 /// Measures whether what a verifier was told changes what it catches
 ///
@@ -30,12 +31,15 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let mut experiment = Experiment {
-        context: Some(args.task),
+    let mut settings = Settings {
+        source: SourceSettings {
+            context: Some(args.task),
+            ..SourceSettings::default()
+        },
         trials: args.trials,
         seed: args.seed,
-        ..Experiment::default()
+        ..Settings::default()
     };
-    args.agents.apply(&mut experiment);
-    args.launch.launch(experiment, None)
+    args.agents.apply(&mut settings);
+    args.launch.launch(settings, None)
 }

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use crate::input::key::Difficulty;
+use crate::plan::agent::{Access, OnFullWindow};
 use crate::plan::arm::Arm;
-use crate::plan::experiment::{Access, Experiment, OnFullWindow};
+use crate::plan::experiment::{Settings, Spending};
 
 /// Copies each flag that was given to the setting of the same name.
 macro_rules! override_settings {
-    ($flags:ident => $experiment:ident: $($name:ident),+) => {
+    ($flags:ident => $settings:expr; $($name:ident),+) => {
         $(if let Some(value) = $flags.$name {
-            $experiment.$name = value.into();
+            $settings.$name = value.into();
         })+
     };
 }
@@ -54,16 +55,17 @@ pub struct CorpusFlags {
 }
 
 impl CorpusFlags {
-    pub fn apply(self, experiment: &mut Experiment) {
+    pub fn apply(self, settings: &mut Settings) {
+        let source = &mut settings.source;
         if self.corpus.is_some() || self.plant.is_some() || self.generate {
-            (experiment.corpus, experiment.plant, experiment.key) = (None, None, None);
-            experiment.generate = self.generate;
+            (source.corpus, source.plant, source.key) = (None, None, None);
+            source.generate = self.generate;
         }
         if !self.lenses.is_empty() {
-            experiment.lenses = self.lenses;
+            source.lenses = self.lenses;
         }
-        experiment.run_checks &= !self.no_checks;
-        override_settings!(self => experiment: corpus, key, plant, edits, docs, defects, difficulty, rules);
+        settings.run_checks &= !self.no_checks;
+        override_settings!(self => source; corpus, key, plant, edits, docs, defects, difficulty, rules);
     }
 }
 
@@ -89,11 +91,12 @@ pub struct ComparisonFlags {
 }
 
 impl ComparisonFlags {
-    pub fn apply(self, experiment: &mut Experiment) {
+    pub fn apply(self, settings: &mut Settings) {
         if !self.arms.is_empty() {
-            experiment.arms = self.arms;
+            settings.arms = self.arms;
         }
-        override_settings!(self => experiment: trials, seed, margin, max_usd_per_hit);
+        override_settings!(self => settings; trials, seed);
+        override_settings!(self => settings.thresholds; margin, max_usd_per_hit);
     }
 }
 
@@ -135,10 +138,10 @@ pub struct AgentFlags {
 }
 
 impl AgentFlags {
-    pub fn apply(self, experiment: &mut Experiment) {
-        override_settings!(self => experiment: model, effort, access, stance, window, prices);
-        override_settings!(self => experiment: max_output_tokens, max_turns, max_findings, on_full_window);
-        self.limits.apply(experiment);
+    pub fn apply(self, settings: &mut Settings) {
+        override_settings!(self => settings.agents; model, effort, access, stance, window, prices);
+        override_settings!(self => settings.agents; max_output_tokens, max_turns, max_findings, on_full_window);
+        self.limits.apply(&mut settings.spending);
     }
 }
 
@@ -167,7 +170,7 @@ pub struct LimitFlags {
 }
 
 impl LimitFlags {
-    pub fn apply(self, experiment: &mut Experiment) {
-        override_settings!(self => experiment: base_url, jobs, max_usd, max_tokens, retries, timeout_seconds);
+    pub fn apply(self, spending: &mut Spending) {
+        override_settings!(self => spending; base_url, jobs, max_usd, max_tokens, retries, timeout_seconds);
     }
 }

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{Exit, output, report};
-use crate::plan::experiment::Experiment;
+use crate::plan::experiment::{Experiment, Purpose, Settings};
+use crate::plan::slot::Part;
+use crate::plan::source::OpenSource;
 use crate::report::Format;
-use crate::run::{self, Part, Setup, Source, Writer, forecast};
+use crate::workflow::forecast;
+use crate::workflow::run::{self, ActiveRun, Setup, fresh_folder};
 
 const DEFAULT_PARENT: &str = "runs";
 
@@ -37,14 +40,20 @@ pub struct LaunchFlags {
 }
 
 impl LaunchFlags {
-    pub fn launch(self, mut experiment: Experiment, part: Option<Part>) -> Result<Exit> {
-        experiment.note = self.note.or(experiment.note);
-        experiment.verdicts = self.verdicts.or(experiment.verdicts);
-        let experiment = experiment.settle()?;
-        if part.is_some() && (experiment.max_usd.is_some() || experiment.max_tokens.is_some()) {
+    pub fn launch(self, mut settings: Settings, part: Option<Part>) -> Result<Exit> {
+        settings.note = self.note.or(settings.note);
+        settings.verdicts = self.verdicts.or(settings.verdicts);
+        let experiment = settings.settle(Purpose::Measure)?;
+        anyhow::ensure!(
+            part.is_none() || !experiment.is_adaptive(),
+            "--part shares out a fixed plan, which an adaptive sweep does not have"
+        );
+        if part.is_some()
+            && (experiment.spending.max_usd.is_some() || experiment.spending.max_tokens.is_some())
+        {
             output::notice("the cap is for this part alone; each other part has its own");
         }
-        let source = Source::open(&experiment)?;
+        let source = OpenSource::open(&experiment.source)?;
         if self.dry_run {
             return print_forecast(&experiment, &source, part, self.format == Format::Json);
         }
@@ -58,15 +67,15 @@ impl LaunchFlags {
             part,
             reuse: None,
         };
-        let writer = Writer::create(experiment, source, setup)?;
+        let active = ActiveRun::create(experiment, source, setup)?;
         output::notice(&format!("saving the run in {}", out.display()));
-        finish(writer, &out, self.format)
+        finish(active, self.format)
     }
 }
 
 pub fn print_forecast(
     experiment: &Experiment,
-    source: &Source,
+    source: &OpenSource,
     part: Option<Part>,
     as_json: bool,
 ) -> Result<Exit> {
@@ -79,29 +88,13 @@ pub fn print_forecast(
 }
 
 /// Spends what is left to spend, then reports from the folder alone, as `report` would.
-pub fn finish(writer: Writer, folder: &Path, format: Format) -> Result<Exit> {
-    let is_done = writer.finish()?;
-    let run = run::load(&[folder.to_owned()], None)?.remove(0);
+pub fn finish(active: ActiveRun, format: Format) -> Result<Exit> {
+    let folder = &active.path().to_owned();
+    let is_done = active.finish()?;
+    let run = run::read_one(folder)?;
     if run.has_open_packets() && format == Format::Text {
         return Ok(Exit::Incomplete);
     }
     let exit = report::show(&run, folder, format)?;
     Ok(if is_done { exit } else { Exit::Incomplete })
-}
-
-/// An unused name in `parent`, which git and fanaudit's own reading of a corpus both pass over.
-pub fn fresh_folder(parent: &Path) -> Result<PathBuf> {
-    if !parent.exists() {
-        (std::fs::create_dir_all(parent)
-            .and_then(|()| std::fs::write(parent.join(".gitignore"), "*\n")))
-        .with_context(|| format!("cannot create {}", parent.display()))?;
-    }
-    let time = jiff::Timestamp::now()
-        .strftime("%Y-%m-%d-%H%M%S")
-        .to_string();
-    let names = std::iter::once(time.clone()).chain((2..).map(|number| format!("{time}-{number}")));
-    names
-        .map(|name| parent.join(name))
-        .find(|path| !path.exists())
-        .context("no name is free")
 }

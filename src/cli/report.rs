@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::{Exit, output};
+use crate::record::run::RunRecord;
 use crate::report::{self, Format, export, file, html, plot};
-use crate::run::record::RunRecord;
 use crate::scoring::analysis::{Analysis, Answer, analyse};
 
 const PAGE: &str = "report.html";
@@ -56,7 +56,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         ensure!(path.is_file(), "{} is not a file", path.display());
     }
     let runs =
-        crate::run::load_reviewed(&args.runs, args.key.as_deref(), args.verdicts.as_deref())?;
+        crate::workflow::run::read(&args.runs, args.key.as_deref(), args.verdicts.as_deref())?;
     let analyses = runs.iter().map(analyse).collect_vec();
     if let Some(path) = &args.export_arm {
         export_arm(&analyses, args.arm.as_deref(), path)?;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::flags::LimitFlags;
 use super::{Exit, launch};
 use crate::report::Format;
-use crate::run::Writer;
+use crate::workflow::run::ActiveRun;
 
 /// Finishes a run or sweep without paying twice
 ///
@@ -27,9 +27,9 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let writer = Writer::resume(&args.run, |experiment| args.limits.apply(experiment))?;
+    let active = ActiveRun::resume(&args.run, |spending| args.limits.apply(spending))?;
     if let Some(terms) = crate::workflow::audit::Terms::load(&args.run)? {
-        return super::audit::resume(writer, &args.run, &terms, args.format);
+        return super::audit::resume(active, &terms, args.format);
     }
-    launch::finish(writer, &args.run, args.format)
+    launch::finish(active, args.format)
 }

@@ -7,14 +7,15 @@ use serde::Serialize;
 use super::Exit;
 use super::output::{self, Format};
 use crate::base::text::printable;
+use crate::input::verdicts::{Ledger, Verdicts};
+use crate::record::run::RunRecord;
 use crate::report::number::{or_unknown, percent, percent_range, plural};
 use crate::report::table::Table;
 use crate::report::terminal;
-use crate::run;
-use crate::run::record::RunRecord;
 use crate::scoring::analysis::{ArmSummary, analyse};
 use crate::scoring::stats::Interval;
-use crate::workflow::review::{self, HitChecks, Keyboard, Ledger, Verdicts};
+use crate::workflow::review::{self, HitChecks, Keyboard};
+use crate::workflow::run;
 
 /// Of the JSON output.
 const VERSION: u32 = 1;
@@ -71,7 +72,7 @@ struct Summary<'a> {
 
 impl Args {
     fn load(&self, file: &Path) -> Result<(RunRecord, Verdicts)> {
-        let mut runs = run::load_reviewed(&self.runs, self.key.as_deref(), Some(file))?;
+        let mut runs = run::read(&self.runs, self.key.as_deref(), Some(file))?;
         ensure!(
             runs.len() == 1,
             "review takes one run, or the parts of one sweep"

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::Exit;
 use super::flags::{AgentFlags, ComparisonFlags, CorpusFlags};
 use super::launch::LaunchFlags;
-use crate::plan::experiment::Experiment;
-use crate::run::Part;
+use crate::plan::experiment::Settings;
+use crate::plan::slot::Part;
 
 /// Runs arms on a corpus with known defects, then merges, scores and reports
 ///
@@ -43,22 +43,18 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    pub fn launch(self, adjust: impl FnOnce(&mut Experiment)) -> Result<Exit> {
-        let mut experiment = self
+    pub fn launch(self, adjust: impl FnOnce(&mut Settings)) -> Result<Exit> {
+        let mut settings = self
             .experiment
             .as_deref()
-            .map(Experiment::load)
+            .map(Settings::load)
             .transpose()?
             .unwrap_or_default();
-        self.corpus.apply(&mut experiment);
-        self.comparison.apply(&mut experiment);
-        self.agents.apply(&mut experiment);
-        adjust(&mut experiment);
-        anyhow::ensure!(
-            self.part.is_none() || !experiment.is_adaptive(),
-            "--part shares out a fixed plan, which an adaptive sweep does not have"
-        );
-        self.launch.launch(experiment, self.part)
+        self.corpus.apply(&mut settings);
+        self.comparison.apply(&mut settings);
+        self.agents.apply(&mut settings);
+        adjust(&mut settings);
+        self.launch.launch(settings, self.part)
     }
 }
 

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::Exit;
 use super::run::RunFlags;
-use crate::plan::experiment::Sweep;
+use crate::plan::experiment::SweepSettings;
 
 /// Finds where fan-out starts to pay, along corpus size, checklist length or model
 ///
@@ -36,16 +36,16 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let typed = Sweep {
+    let typed = SweepSettings {
         sizes: args.sizes,
         rules: args.rule_counts,
         models: args.models,
         adaptive: false,
     };
-    args.flags.launch(|experiment| {
-        let sweep = experiment.sweep.get_or_insert_default();
+    args.flags.launch(|settings| {
+        let sweep = settings.sweep.get_or_insert_default();
         let adaptive = sweep.adaptive || args.adaptive;
-        if !typed.points().is_empty() {
+        if typed.has_axis() {
             *sweep = typed;
         }
         sweep.adaptive = adaptive;

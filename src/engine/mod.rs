@@ -1,3 +1,15 @@
-//! Spending.
+//! Spending: runs every agent of the plan that is still open. It never sees a key.
 
-pub mod provider;
+mod budget;
+mod calls;
+mod models;
+mod prefix_cache;
+mod progress;
+mod provider;
+mod schedule;
+mod spender;
+mod throttle;
+
+pub use models::Models;
+pub use schedule::spend;
+pub use spender::Halt;

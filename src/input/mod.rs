@@ -7,3 +7,6 @@ pub mod gate;
 pub mod git;
 pub mod key;
 pub mod merge;
+pub mod passage;
+pub mod recheck;
+pub mod verdicts;

@@ -4,3 +4,7 @@ pub mod agent;
 pub mod arm;
 pub mod cost;
 pub mod experiment;
+pub mod model;
+pub mod slot;
+pub mod source;
+pub mod stage;

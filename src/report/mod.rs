@@ -17,7 +17,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::plan::experiment::Access;
+use crate::plan::agent::Access;
 use crate::scoring::analysis::{self, Analysis};
 use number::plural;
 use table::one_line;

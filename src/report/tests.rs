@@ -4,8 +4,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::*;
 use crate::plan::arm::Kind;
-use crate::plan::experiment::Experiment;
-use crate::run::record::{Ending, RunRecord};
+use crate::plan::experiment::{Settings, Source};
+use crate::record::run::{Ending, RunRecord};
 use crate::scoring::analysis::analyse;
 use crate::scoring::analysis::fixture::*;
 
@@ -190,16 +190,20 @@ fn a_sweep_has_three_plots_and_marks_its_crossover() {
 #[test]
 fn the_exported_arm_keeps_how_it_audits_and_not_what_it_was_measured_on() {
     let mut run = run((1..=10).map(|seed| fresh(seed, 8, 18)));
-    run.experiment.model = Some("compat/scripted".into());
-    run.experiment.stance = Some("Be strict.".into());
-    (run.experiment.key, run.experiment.trials) = (Some("key.toml".into()), 10);
-    let exported: Experiment =
+    run.experiment.agents.model = Some("compat/scripted".into());
+    run.experiment.agents.stance = Some("Be strict.".into());
+    run.experiment.trials = 10;
+    run.experiment.source = Source::Keyed {
+        root: None,
+        key: Some("key.toml".into()),
+        lenses: Vec::new(),
+    };
+    let exported: Settings =
         toml::from_str(&export::arm(&analyse(&run), "panel", "".as_ref()).unwrap()).unwrap();
-    let expected = Experiment {
-        key: None,
-        trials: 1,
+    let expected = Settings {
+        agents: run.experiment.agents.clone(),
         arms: vec![run.experiment.arms[1].clone()],
-        ..run.experiment
+        ..Settings::default()
     };
     assert_eq!(exported, expected);
 }

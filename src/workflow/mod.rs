@@ -1,4 +1,6 @@
 //! What the commands do, apart from their flags and their printing.
 
 pub mod audit;
+pub mod forecast;
 pub mod review;
+pub mod run;

@@ -1,4 +1,5 @@
-//! The invariants of docs/architecture.md. Merge's own properties are tested beside it.
+//! The invariants of docs/architecture.md. Merge's own properties are tested beside it, and
+//! what may import what in `layers.rs`.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::auditor::{against, arm, defects, messages, perfect, prompt, reports, says};
 use crate::support::server::{Billed, Response, Server};
-use crate::support::{folder, run, shipped};
+use crate::support::{folder, run};
 
 const KEY: &str = include_str!("../../answer-keys/notebook.toml");
 
@@ -28,38 +29,6 @@ fn texts_under(path: &std::path::Path) -> Vec<(String, String)> {
             )
         })
         .collect()
-}
-
-#[track_caller]
-fn assert_never_names(sources: &[&str], modules: &[&str]) {
-    for source in sources {
-        let texts = texts_under(&shipped("src").join(source));
-        assert!(!texts.is_empty(), "{source} has moved");
-        for module in modules {
-            let import =
-                regex::Regex::new(&format!(r"\b{module}::|crate::(\{{[^;]*)?\b{module}\b"))
-                    .unwrap();
-            for (path, text) in texts.iter().filter(|(path, _)| !path.contains("tests")) {
-                assert!(!import.is_match(text), "{path} uses {module}");
-            }
-        }
-    }
-}
-
-#[test]
-fn code_that_faces_auditors_does_not_import_the_key() {
-    assert_never_names(
-        &["arm", "agent", "provider", "run/engine.rs", "run/line.rs"],
-        &["key", "score"],
-    );
-}
-
-#[test]
-fn merge_score_and_statistics_import_no_provider() {
-    assert_never_names(
-        &["merge", "score", "stats", "analysis", "report"],
-        &["provider", "reqwest", "tokio"],
-    );
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod import;
 mod invariants;
 mod keys;
 mod kill;
+mod layers;
 mod lint;
 mod plant;
 mod probe;

@@ -13,7 +13,7 @@ pub use watch::Watch;
 
 /// How a shell command ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcome {
+pub struct CommandOutput {
     /// `None` after a timeout or a signal.
     pub exit_code: Option<i32>,
     pub timed_out: bool,
@@ -21,7 +21,7 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-impl Outcome {
+impl CommandOutput {
     pub fn passed(&self) -> bool {
         self.exit_code == Some(0)
     }

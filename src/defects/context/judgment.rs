@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Case, Recheck, still_broken};
+use super::{EditToCheck, still_broken};
 use crate::base::random::Random;
 use crate::base::text;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::key::Key;
+use crate::input::recheck::Recheck;
 
 #[derive(Deserialize)]
 struct Fixes {
@@ -39,16 +40,16 @@ fn fixes() -> Result<Vec<Fix>> {
 }
 
 /// Half the edits of one pass through the fixes are complete, and the next pass swaps the halves.
-pub fn case(seed: u64, number: u32) -> Result<Case> {
+pub fn edit(seed: u64, number: u32) -> Result<EditToCheck> {
     let mut fixes = fixes()?;
     Random::new(seed, "order of fixes").shuffle(&mut fixes);
     let index = number.saturating_sub(1) as usize;
     let (pass, position) = (index / fixes.len(), index % fixes.len());
-    fixes[position].case((pass + position) % 2 == 1)
+    fixes[position].edit((pass + position) % 2 == 1)
 }
 
 impl Fix {
-    fn case(&self, is_complete: bool) -> Result<Case> {
+    fn edit(&self, is_complete: bool) -> Result<EditToCheck> {
         let before = self
             .files
             .get(&self.file)
@@ -73,7 +74,7 @@ impl Fix {
             false => still_broken(&self.id, &self.rule, &self.left, &places, &corpus),
         };
         let checklist = Checklist::load(&[])?.filtered(|rule| rule.id == self.rule);
-        Ok(Case {
+        Ok(EditToCheck {
             corpus,
             checklist,
             key,
@@ -96,9 +97,9 @@ mod tests {
                 assert!(fix.files[&fix.file].contains(from), "{}: {from}", fix.id);
             }
             let gates = [true, false].map(|is_complete| {
-                let case = fix.case(is_complete).unwrap();
-                case.key.validate(&case.corpus, &case.checklist).unwrap();
-                let checks = gate::verify(&case.corpus, &Options::default())
+                let edit = fix.edit(is_complete).unwrap();
+                edit.key.validate(&edit.corpus, &edit.checklist).unwrap();
+                let checks = gate::verify(&edit.corpus, &Options::default())
                     .unwrap()
                     .checks;
                 assert!(
@@ -106,7 +107,7 @@ mod tests {
                     "{}",
                     fix.id
                 );
-                let found = gate::prove_findings(&case.corpus, &Options::default()).unwrap();
+                let found = gate::prove_findings(&edit.corpus, &Options::default()).unwrap();
                 found
                     .iter()
                     .filter(|finding| finding.file == fix.file)
@@ -119,17 +120,17 @@ mod tests {
 
     #[test]
     fn twenty_trials_show_every_fix_once_each_way() {
-        let cases = (1..=20)
-            .map(|number| case(7, number).unwrap())
+        let edits = (1..=20)
+            .map(|number| edit(7, number).unwrap())
             .collect_vec();
         assert_eq!(
-            cases.iter().map(|case| case.corpus.hash()).unique().count(),
+            edits.iter().map(|edit| edit.corpus.hash()).unique().count(),
             20
         );
-        for pass in cases.chunks(10) {
+        for pass in edits.chunks(10) {
             assert_eq!(
                 pass.iter()
-                    .filter(|case| case.key.defects.is_empty())
+                    .filter(|edit| edit.key.defects.is_empty())
                     .count(),
                 5
             );

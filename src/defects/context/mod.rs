@@ -5,49 +5,37 @@
 
 mod command;
 mod judgment;
-mod recheck;
-mod shellcheck;
 
 use anyhow::Result;
-
-pub use command::Tallies;
-pub use recheck::Recheck;
-pub use shellcheck::Tally;
+use serde::{Deserialize, Serialize};
 
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::key::{Defect, Key, Place};
-use crate::plan::arm::{Arm, Kind, Policy};
-use crate::plan::experiment::ContextTask;
+use crate::input::recheck::Recheck;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum ContextTask {
+    /// A shell script that shellcheck still rejects after its fix.
+    Command,
+    /// A fix to a notebook, complete or not, that no command can judge.
+    Judgment,
+}
 
 /// One edit, as it stands in `corpus`. Its key has a defect unless the edit mended everything.
-pub struct Case {
+pub struct EditToCheck {
     pub corpus: Corpus,
     pub checklist: Checklist,
     pub key: Key,
     pub recheck: Recheck,
 }
 
-/// Fresh comes first, and so is the arm that the others are set against.
-pub fn arms() -> Vec<Arm> {
-    let policies = [
-        ("fresh", Policy::Fresh),
-        ("self", Policy::Author),
-        ("contaminated", Policy::Contaminated),
-    ];
-    let arm = |(name, policy): (&str, Policy)| Arm {
-        name: name.to_owned(),
-        policy: Some(policy),
-        ..Arm::of(Kind::Solo)
-    };
-    policies.map(arm).into()
-}
-
 /// The edit of trial `number`, from 1.
-pub fn case(task: ContextTask, seed: u64, number: u32) -> Result<Case> {
+pub fn edit(task: ContextTask, seed: u64, number: u32) -> Result<EditToCheck> {
     match task {
-        ContextTask::Command => command::case(),
-        ContextTask::Judgment => judgment::case(seed, number),
+        ContextTask::Command => command::edit(),
+        ContextTask::Judgment => judgment::edit(seed, number),
     }
 }
 

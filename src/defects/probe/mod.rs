@@ -23,7 +23,7 @@ use crate::input::key::Key;
 use cases::Comparison;
 use features::Channel;
 use learner::Learner;
-use report::{ChannelResult, RuleResult, Tell, Verdict};
+use report::{ChannelResult, LeakResult, RuleResult, Tell};
 use surface::Surface;
 
 pub use report::ProbeReport;
@@ -85,9 +85,9 @@ fn judge(comparison: &Comparison, surfaces: &[Surface], tests: usize, seed: u64)
     RuleResult {
         rule: comparison.rule.map(str::to_owned),
         verdict: match p_value {
-            None => Verdict::TooFew,
-            Some(p) if p <= ALPHA => Verdict::Leak,
-            Some(_) => Verdict::NoneFound,
+            None => LeakResult::TooFew,
+            Some(p) if p <= ALPHA => LeakResult::Leak,
+            Some(_) => LeakResult::NoneFound,
         },
         p_value,
         defects: comparison.defects(),

@@ -13,7 +13,7 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum LeakResult {
     Leak,
     NoneFound,
     /// Not tested: so few cases could hide any leak.
@@ -24,7 +24,7 @@ pub enum Verdict {
 #[derive(Debug, PartialEq, Serialize)]
 pub struct ProbeReport {
     version: u32,
-    verdict: Verdict,
+    verdict: LeakResult,
     corpora: usize,
     seed: u64,
     alpha: f64,
@@ -35,7 +35,7 @@ pub struct ProbeReport {
 pub struct RuleResult {
     /// `None` is every rule together.
     pub rule: Option<String>,
-    pub verdict: Verdict,
+    pub verdict: LeakResult,
     /// The least `p_adjusted` of the channels.
     pub p_value: Option<f64>,
     pub defects: usize,
@@ -65,10 +65,10 @@ pub struct Tell {
 
 impl ProbeReport {
     pub(super) fn new(corpora: usize, seed: u64, rules: Vec<RuleResult>) -> Self {
-        let verdict = [Verdict::Leak, Verdict::NoneFound]
+        let verdict = [LeakResult::Leak, LeakResult::NoneFound]
             .into_iter()
             .find(|verdict| rules.iter().any(|rule| rule.verdict == *verdict))
-            .unwrap_or(Verdict::TooFew);
+            .unwrap_or(LeakResult::TooFew);
         Self {
             version: VERSION,
             verdict,
@@ -80,12 +80,12 @@ impl ProbeReport {
     }
 
     pub fn has_leak(&self) -> bool {
-        self.verdict == Verdict::Leak
+        self.verdict == LeakResult::Leak
     }
 
     /// Whether any test could be made. If not, the lack of a leak means nothing.
     pub fn tested_anything(&self) -> bool {
-        self.verdict != Verdict::TooFew
+        self.verdict != LeakResult::TooFew
     }
 
     fn table(&self) -> Table {
@@ -123,9 +123,9 @@ impl ProbeReport {
                 None => ["-"; 4].map(str::to_owned),
             });
             let verdict = match rule.verdict {
-                Verdict::Leak => "LEAK",
-                Verdict::NoneFound => "none found",
-                Verdict::TooFew => "too few",
+                LeakResult::Leak => "LEAK",
+                LeakResult::NoneFound => "none found",
+                LeakResult::TooFew => "too few",
             };
             row.push(verdict.to_owned());
             table.add_row(row);
@@ -151,7 +151,7 @@ impl Display for ProbeReport {
         for rule in self
             .rules
             .iter()
-            .filter(|rule| rule.verdict == Verdict::Leak)
+            .filter(|rule| rule.verdict == LeakResult::Leak)
         {
             writeln!(out, "{} is given away:", rule.name())?;
             for tell in rule.channels.iter().flat_map(|channel| &channel.tells) {
@@ -167,20 +167,20 @@ impl Display for ProbeReport {
             count => format!("{count} corpora"),
         };
         match self.verdict {
-            Verdict::Leak => writeln!(
+            LeakResult::Leak => writeln!(
                 out,
                 "\nLeak found in {corpora} (corrected p at most {ALPHA})."
             ),
-            Verdict::NoneFound => writeln!(
+            LeakResult::NoneFound => writeln!(
                 out,
                 "No leak found in {corpora} (corrected p above {ALPHA})."
             ),
-            Verdict::TooFew => writeln!(out, "Nothing was tested in {corpora}."),
+            LeakResult::TooFew => writeln!(out, "Nothing was tested in {corpora}."),
         }?;
         if self
             .rules
             .iter()
-            .any(|rule| rule.verdict == Verdict::TooFew)
+            .any(|rule| rule.verdict == LeakResult::TooFew)
         {
             writeln!(
                 out,

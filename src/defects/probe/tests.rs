@@ -120,7 +120,7 @@ fn a_leak_in_one_rule_is_found_in_that_rule_only() {
         }
     }));
     assert_leaks_by(&report, Channel::Words, "has the word `clearly`");
-    assert_eq!(report.rules[1].verdict, Verdict::NoneFound, "{report}");
+    assert_eq!(report.rules[1].verdict, LeakResult::NoneFound, "{report}");
     assert!(
         report
             .to_string()

@@ -1,7 +1,6 @@
 //! One call to a model, whoever serves it. Providers keep no conversation and never retry.
 
 mod anthropic;
-mod call;
 mod catalogue;
 mod compat;
 mod endpoint;
@@ -19,12 +18,13 @@ mod usage;
 mod window;
 mod workspace;
 
-pub use call::*;
-pub use catalogue::{Traits, connect, traits};
+pub use catalogue::connect;
 
 use std::path::PathBuf;
 
 use futures::future::BoxFuture;
+
+use crate::plan::model::*;
 
 pub trait Provider: Send + Sync {
     /// Makes exactly one attempt. `on_first_output` fires when the reply starts, which is when a

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use lint::{Problem, lint, lint_summary, problems};
-pub use prove::{Proof, prove, prove_findings};
+pub use prove::{FALSE_GREEN_CHECK, Proof, prove, prove_findings};
 pub use snippet::{snippet, warning_snippet};
 pub use verify::{Check, Status, Verification, verify};
 

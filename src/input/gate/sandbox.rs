@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::Options;
 use crate::base::platform::shell;
-pub use crate::base::platform::{Outcome, shell::gap};
+pub use crate::base::platform::{CommandOutput, shell::gap};
 
 /// Runs `command` in `dir`, which it may change: pass a copy.
-pub fn run(dir: &Path, command: &str, options: &Options) -> Result<Outcome> {
+pub fn run(dir: &Path, command: &str, options: &Options) -> Result<CommandOutput> {
     shell::run(
         dir,
         command,

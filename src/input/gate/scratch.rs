@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result};
 
 use super::Options;
-use super::sandbox::{self, Outcome};
+use super::sandbox::{self, CommandOutput};
 use crate::base::path::slashed;
 use crate::base::platform::{Watch, has_other_names};
 use crate::input::corpus::Corpus;
@@ -74,12 +74,15 @@ impl<'a> Scratch<'a> {
     }
 
     /// Runs a command on the copy as it now is.
-    pub fn run(&self, command: &str) -> Result<Outcome> {
+    pub fn run(&self, command: &str) -> Result<CommandOutput> {
         sandbox::run(&self.root, command, self.options)
     }
 
     /// Also tells which files the command opened, where the system can say.
-    pub fn run_traced(&mut self, command: &str) -> Result<(Outcome, Option<BTreeSet<String>>)> {
+    pub fn run_traced(
+        &mut self,
+        command: &str,
+    ) -> Result<(CommandOutput, Option<BTreeSet<String>>)> {
         self.watch.opened();
         let outcome = self.run(command)?;
         let opened = self.watch.opened().map(|paths| {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Options;
-use super::prove::Verdict;
-use super::sandbox::{self, Outcome};
+use super::prove::ProofResult;
+use super::sandbox::{self, CommandOutput};
 use super::scratch::{self, Scratch};
 use crate::input::corpus::{Corpus, Document};
 
@@ -33,9 +33,9 @@ pub struct Check {
     pub reason: Option<String>,
     /// Set by `prove`.
     #[serde(flatten)]
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<ProofResult>,
     #[serde(skip)]
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<CommandOutput>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -165,7 +165,7 @@ fn skipped(path: &str, line: u32, reason: Option<String>) -> Check {
     }
 }
 
-fn judge(outcome: &Outcome, options: &Options) -> (Status, Option<String>) {
+fn judge(outcome: &CommandOutput, options: &Options) -> (Status, Option<String>) {
     let reason = match outcome.exit_code {
         Some(0) => return (Status::Pass, None),
         None if outcome.timed_out => {

@@ -10,7 +10,6 @@ use itertools::Itertools;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
-use crate::run::record::{ArmRecord, Ending, TrialRecord};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Member {
@@ -38,14 +37,6 @@ impl Group {
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.members.iter().map(|member| &member.finding)
-    }
-
-    pub fn has_votes_for(&self, arm: &ArmRecord) -> bool {
-        arm.arm.min_votes.is_none_or(|least| self.votes() >= least)
-    }
-
-    pub fn is_refuted_in(&self, arm: &ArmRecord) -> bool {
-        self.findings().all(|found| arm.refuted.contains(found))
     }
 }
 
@@ -96,16 +87,6 @@ pub fn merge(
         .into_iter()
         .map(|members| Group { members })
         .collect()
-}
-
-/// Everything that an arm's gate or agents raised, however few agents agree.
-pub fn before_votes(trial: &TrialRecord, arm: &ArmRecord) -> Vec<Group> {
-    let from_gate = arm.gate_findings.iter().map(|found| (&arm.arm.name, found));
-    let from_agents = (arm.agents.iter())
-        .filter(|agent| agent.ending == Ending::Replied)
-        .flat_map(|agent| agent.findings.iter().map(|found| (&agent.id, found)));
-    let findings = (from_gate.chain(from_agents)).map(|(agent, found)| (agent, found.clone()));
-    merge(findings, &trial.corpus, &trial.checklist)
 }
 
 fn only_related_file(finding: &Finding) -> Option<&String> {

@@ -5,7 +5,8 @@ use proptest::prelude::*;
 use super::*;
 use crate::input::key::Key;
 use crate::plan::arm::Kind;
-use crate::run::record::AgentRecord;
+use crate::record::run::AgentRecord;
+use crate::record::run::Ending;
 use crate::scoring::analysis::fixture::{self, agent, defect, finding, place, related_to};
 use crate::scoring::score::score;
 
@@ -96,7 +97,7 @@ fn an_arm_reports_its_gate_and_the_agents_that_replied() {
     let mut arm = fixture::arm(Kind::Repeat, vec![agent(fixture::hits([4])), cut_off]);
     arm.gate_findings = fixture::hits([1]);
     let trial = fixture::on_notebook(vec![arm]);
-    let groups = before_votes(&trial, &trial.arms[0]);
+    let groups = trial.arms[0].merged(&trial);
     assert_eq!(
         groups
             .iter()
@@ -118,8 +119,8 @@ fn min_votes_keeps_what_that_many_agents_raised() {
     let mut arm = trial.arms[0].clone();
     for (min_votes, kept) in [(None, 3), (Some(2), 2), (Some(3), 1), (Some(4), 0)] {
         arm.arm.min_votes = min_votes;
-        let groups = before_votes(trial, &arm);
-        let with_votes = groups.iter().filter(|group| group.has_votes_for(&arm));
+        let groups = arm.merged(trial);
+        let with_votes = groups.iter().filter(|group| arm.has_votes_for(group));
         assert_eq!((groups.len(), with_votes.count()), (3, kept));
     }
 }
@@ -130,9 +131,9 @@ fn a_group_is_refuted_only_with_all_its_members() {
     let groups = merged(&[("x", early.clone()), ("y", late.clone())]);
     let mut arm = fixture::solo(Vec::new());
     arm.refuted.insert(early);
-    assert!(!groups[0].is_refuted_in(&arm));
+    assert!(!arm.has_refuted(&groups[0]));
     arm.refuted.insert(late);
-    assert!(groups[0].is_refuted_in(&arm));
+    assert!(arm.has_refuted(&groups[0]));
 }
 
 fn reports() -> impl Strategy<Value = Vec<Report>> {

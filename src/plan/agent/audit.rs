@@ -5,14 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Brief, Limits, Prompt, Toolbox, prompt};
-use crate::engine::provider::ReplySchema;
+use super::{Access, Brief, Conditions, Prompt, Toolbox, prompt};
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Finding, schema};
 use crate::input::gate;
 use crate::plan::arm::{Shard, Task};
-use crate::plan::experiment::Access;
+use crate::plan::model::ReplySchema;
 
 /// The output of `lint` and `verify`, taken once for all arms of a trial.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,7 +45,7 @@ impl Gates {
 }
 
 /// What the agents of one arm that work on the same documents have in common.
-pub struct Desk {
+pub struct SharedBrief {
     corpus: Arc<Corpus>,
     visible: Arc<Corpus>,
     system: Arc<str>,
@@ -56,15 +55,15 @@ pub struct Desk {
     max_findings: Option<usize>,
 }
 
-impl Desk {
-    pub fn new(
-        corpus: &Arc<Corpus>,
-        gates: &Gates,
-        shard: Option<&Shard>,
-        access: Access,
-        provider_has_tools: bool,
-        limits: &Limits,
-    ) -> Self {
+impl SharedBrief {
+    pub fn new(corpus: &Arc<Corpus>, shard: Option<&Shard>, conditions: Conditions) -> Self {
+        let Conditions {
+            gates,
+            access,
+            own_tools,
+            limits,
+            ..
+        } = conditions;
         let visible = match shard {
             None => corpus.clone(),
             Some(shard) => {
@@ -77,7 +76,7 @@ impl Desk {
         let shard = shard.cloned().unwrap_or_else(|| Shard::whole(corpus));
         let (lint, verify) = (gates.lint_output(&shard), gates.verify_output(&shard));
         let gate_output = format!("\n# Output of lint\n\n{lint}\n# Output of verify\n\n{verify}");
-        let explore = access == Access::Tools && provider_has_tools;
+        let explore = access == Access::Tools && own_tools;
         let (shared, tools) = match access {
             Access::Inline => (inline(corpus, &shard, is_part) + &gate_output, None),
             Access::Tools if explore => {
@@ -145,7 +144,7 @@ impl Desk {
 
 /// The whole corpus inline, with no gate output, and one file to judge.
 pub fn audit_of_one_file(file: &str, corpus: &Arc<Corpus>, checklist: &Checklist) -> Brief {
-    let desk = Desk {
+    let shared = SharedBrief {
         corpus: corpus.clone(),
         visible: corpus.clone(),
         system: [prompt::AUDITOR, prompt::FINDINGS_FORMAT].concat().into(),
@@ -158,7 +157,7 @@ pub fn audit_of_one_file(file: &str, corpus: &Arc<Corpus>, checklist: &Checklist
     let text = format!(
         "{rules}\nVerify whether {file} keeps to these rules, then reply with the JSON object.\n"
     );
-    desk.brief_with(text, checklist.clone())
+    shared.brief_with(text, checklist.clone())
 }
 
 const PART: &str = "You see part of a larger corpus, so a file that you cannot see may still exist \

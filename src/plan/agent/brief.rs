@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::ToolSet;
 use crate::base::text::estimate_tokens;
-use crate::engine::provider::ReplySchema;
 use crate::input::corpus::Corpus;
-use crate::plan::experiment::OnFullWindow;
+use crate::plan::model::ReplySchema;
 
 /// In the order sent, after the nonce: what is common to most agents comes first.
 #[derive(Clone)]
@@ -38,14 +37,4 @@ pub struct Brief {
     pub workspace: Arc<Corpus>,
     /// The agent reads `workspace` with its provider's own tools.
     pub explore: bool,
-}
-
-/// The same for every arm.
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub window: Option<u64>,
-    pub max_output_tokens: u64,
-    pub max_turns: u32,
-    pub max_findings: Option<usize>,
-    pub on_full_window: OnFullWindow,
 }

@@ -6,10 +6,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Brief, Ending, Limits, prompt};
+use super::{Brief, Ending, Limits, OnFullWindow, prompt};
 use crate::base::text::estimate_tokens;
-use crate::engine::provider::{Reply, Request, Stop, ToolCall, ToolResult, ToolSpec, Turn};
-use crate::plan::experiment::OnFullWindow;
+use crate::plan::model::{Reply, Request, Stop, ToolCall, ToolResult, ToolSpec, Turn};
 
 const SAVE_NOTES: &str = "save_notes";
 /// The rest of the window is kept for the agent's notes and for error in the estimate.
@@ -29,7 +28,7 @@ pub trait Caller {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct AgentEnd {
     pub ending: Ending,
     /// The turns whose replies were parsable last messages: one, or two after a bounce.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -46,14 +45,14 @@ pub async fn work(
     limits: Limits,
     cache_shared: bool,
     caller: &mut impl Caller,
-) -> Outcome {
+) -> AgentEnd {
     let mut conversation = Conversation::new(brief, limits, cache_shared);
     let mut ending = conversation.converse(caller).await;
     // A retry only adds: if it fails by the agent's own doing, the first reply stands.
     if !conversation.finals.is_empty() && ending.standing() == super::Standing::OwnFailure {
         ending = Ending::Replied;
     }
-    Outcome {
+    AgentEnd {
         ending,
         finals: conversation.finals,
         seen: conversation.brief.tools.and_then(|tools| tools.seen()),

@@ -2,15 +2,16 @@
 
 mod audit;
 mod brief;
+mod conditions;
 mod conversation;
 mod ending;
-mod prompt;
+pub mod prompt;
 mod tools;
-pub mod verifier;
 
-pub use audit::{Desk, Gates, audit_of_one_file};
-pub use brief::{Brief, Limits, Prompt};
-pub use conversation::{Caller, Outcome, Stopped, work};
+pub use audit::{Gates, SharedBrief, audit_of_one_file};
+pub use brief::{Brief, Prompt};
+pub use conditions::{Access, Conditions, Limits, OnFullWindow};
+pub use conversation::{AgentEnd, Caller, Stopped, work};
 pub use ending::{Ending, Standing};
 pub use prompt::numbered;
 pub use tools::{ToolSet, Toolbox};

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::numbered;
-use crate::engine::provider::{ToolCall, ToolSpec};
 use crate::input::corpus::Corpus;
+use crate::plan::model::{ToolCall, ToolSpec};
 
 const MAX_PAGE_BYTES: usize = 24_000;
 const MIN_PAGE_BYTES: usize = 1_000;

@@ -82,6 +82,7 @@ impl Arm {
                     id: if id.is_empty() { "all".to_owned() } else { id },
                     lenses: lenses.to_vec(),
                     shard: shard.clone(),
+                    claims: Vec::new(),
                 }
             })
             .collect()

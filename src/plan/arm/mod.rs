@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::input::finding::Finding;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -67,7 +69,7 @@ pub struct Arm {
 }
 
 /// The work of one agent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Task {
     /// Stable, and unique within its arm, such as `check-honesty` or `shard-2`.
     pub id: String,
@@ -75,7 +77,12 @@ pub struct Task {
     pub lenses: Vec<String>,
     /// `None` is the whole corpus.
     pub shard: Option<Arc<Shard>>,
+    /// In a later stage, the earlier findings that the task is about.
+    pub claims: Vec<Claim>,
 }
+
+/// The members of one merged finding. They stand or fall together.
+pub type Claim = Vec<Finding>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shard {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 
-use super::{Arm, Kind};
+use super::{Arm, Kind, Policy};
 
 /// The most agents or shards that one parameter may ask for.
 const MAX_K: usize = 10_000;
@@ -23,6 +23,21 @@ impl Arm {
             kind,
             ..Self::default()
         }
+    }
+
+    /// For the context experiment. Fresh comes first, and so is the arm that the others are set against.
+    pub fn of_each_policy() -> Vec<Self> {
+        let policies = [
+            ("fresh", Policy::Fresh),
+            ("self", Policy::Author),
+            ("contaminated", Policy::Contaminated),
+        ];
+        let arm = |(name, policy): (&str, Policy)| Self {
+            name: name.to_owned(),
+            policy: Some(policy),
+            ..Self::of(Kind::Solo)
+        };
+        policies.map(arm).into()
     }
 
     pub fn uses_model(&self) -> bool {

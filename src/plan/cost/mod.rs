@@ -6,6 +6,11 @@ pub use price::{Price, Prices};
 
 use serde::{Deserialize, Serialize};
 
+/// Tokenizers give English about four bytes to a token, and dense figures or CJK text above two.
+const FEWEST_BYTES_PER_TOKEN: u64 = 2;
+/// What a provider adds around the messages: roles, the schema and its notes on tools.
+const FRAME_TOKENS: u64 = 1_000;
+
 /// The four disjoint token classes of one call, or a sum of calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
@@ -16,6 +21,15 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// The most that a call may use, which a cap sets aside for it.
+    pub fn most_for(prompt_bytes: u64, max_output_tokens: u64) -> Self {
+        Self {
+            input: prompt_bytes.div_ceil(FEWEST_BYTES_PER_TOKEN) + FRAME_TOKENS,
+            output: max_output_tokens,
+            ..Self::default()
+        }
+    }
+
     pub fn prompt(&self) -> u64 {
         self.input
             .saturating_add(self.cache_write)
@@ -46,4 +60,14 @@ pub struct Usage {
     /// Dollars, where the provider itself names them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reported_usd: Option<f64>,
+}
+
+impl Usage {
+    /// The provider's own figure where it gives one. No tokens cost nothing, whatever the price.
+    pub fn usd(&self, price: Option<&Price>) -> Option<f64> {
+        let priced = || price.map(|price| price.usd(&self.tokens));
+        self.reported_usd
+            .or_else(priced)
+            .or((self.tokens.total() == 0).then_some(0.0))
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::text::printable;
 use crate::input::corpus::Corpus;
-use crate::run::record::Message;
+use crate::record::run::Message;
 
 /// The most bytes shown of one source line or one field of a finding.
 const MOST_PROSE_BYTES: usize = 4_000;

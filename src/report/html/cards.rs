@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::block::Block;
 use crate::input::key::Defect;
+use crate::record::run::AgentRecord;
 use crate::report::table::{Detail, one_line};
 use crate::report::tables::trial_label;
-use crate::run::record::AgentRecord;
 use crate::scoring::analysis::{Analysis, Miss, Raised, ScoredTrial, ending_label};
 use crate::scoring::score;
 

@@ -1,9 +1,9 @@
 //! What each lens and each agent found, and what it cost.
 
 use super::{MOST_ROWS, trial_label};
+use crate::record::run::Ending;
 use crate::report::number::{dollars_of, dollars_per_hit, total_tokens};
 use crate::report::table::{Cell, Detail, Table, Tone};
-use crate::run::record::Ending;
 use crate::scoring::analysis::{Analysis, Spend, ending_label};
 
 pub fn by_lens(analysis: &Analysis) -> Table {

@@ -10,7 +10,7 @@ mod listings;
 pub use comparisons::side_by_side;
 
 use super::table::Table;
-use crate::plan::experiment::Access;
+use crate::plan::agent::Access;
 use crate::scoring::analysis::{Analysis, Miss};
 
 /// The most rows in a table of defects, findings or agents. JSON has them all.

@@ -9,7 +9,7 @@ use super::target::Target;
 use super::trial::{ArmInTrial, DefectResult};
 use crate::input::key::Difficulty;
 use crate::plan::arm::Arm;
-use crate::run::record::AgentRecord;
+use crate::record::run::AgentRecord;
 use crate::scoring::score;
 
 #[derive(Serialize)]

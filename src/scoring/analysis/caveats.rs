@@ -6,9 +6,9 @@ use super::comparison::Comparison;
 use super::summary::ArmSummary;
 use super::trial::ScoredTrial;
 use super::{Spend, point_label};
+use crate::base::number::plural;
 use crate::input::key::REVIEW_LABEL;
-use crate::report::number::plural;
-use crate::run::record::{Ending, Standing};
+use crate::record::run::{Ending, Standing};
 
 pub fn of_run(
     trials: &[ScoredTrial],
@@ -25,7 +25,7 @@ pub fn of_run(
         caveats.push("Figures marked ~ are estimated from the length of the text.".into());
     }
     let mut models = arms.iter().flat_map(|arm| &arm.models);
-    if models.any(|model| crate::run::record::is_inbox(model)) {
+    if models.any(|model| crate::record::run::is_inbox(model)) {
         caveats
             .push("How inbox agents read their packets is not observed, nor is their time.".into());
     }
@@ -46,7 +46,10 @@ fn of_design(trials: &[ScoredTrial]) -> Vec<String> {
             .push("There is no key, so there is no recall and every finding is unjudged.".into());
     } else if trials.iter().map(|trial| trial.record.number).all_equal() {
         caveats.push("This is one trial: it cannot show how much results vary.".into());
-    } else if trials.iter().any(|trial| trial.record.tallies.is_some()) {
+    } else if trials
+        .iter()
+        .any(|trial| trial.record.true_tally().is_some())
+    {
         caveats
             .push("Every trial checks the same script, so the intervals speak of it alone.".into());
     } else if trials.iter().map(|trial| trial.cluster).all_equal() {
@@ -56,13 +59,6 @@ fn of_design(trials: &[ScoredTrial]) -> Vec<String> {
         );
     } else {
         caveats.extend(of_recurrence(trials));
-    }
-    let not_asked_for: usize = trials.iter().map(ScoredTrial::defects_not_asked_for).sum();
-    if not_asked_for > 0 {
-        let defects = plural(not_asked_for, "defect");
-        caveats.push(format!(
-            "Left out, for lack of their rule in the checklist: {defects}."
-        ));
     }
     let accepted = (trials.iter().filter_map(|trial| trial.record.key.as_ref()))
         .flat_map(|key| &key.accepted)

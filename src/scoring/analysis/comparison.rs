@@ -9,7 +9,7 @@ use super::verdict::{self, Answer};
 use super::{axis_value, baseline};
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::Experiment;
-use crate::run::record::Standing;
+use crate::record::run::Standing;
 use crate::scoring::stats::{self, PairedDefect, PairedTrial};
 
 #[derive(Clone, Serialize)]

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::trial::{ArmInTrial, ScoredTrial};
-use crate::defects::context::Tally;
-use crate::plan::experiment::Experiment;
-use crate::report::number::{percent, plural};
-use crate::run::record::Standing;
+use crate::base::number::{percent, plural};
+use crate::input::recheck::shellcheck::Tally;
+use crate::plan::experiment::{Experiment, Source};
+use crate::record::run::Standing;
 use crate::scoring::stats::{self, Interval, PairedDefect, PairedTrial};
 
 /// The rate of fooled verifiers that a perfect score is held against.
@@ -40,7 +40,9 @@ pub struct PolicySummary {
 }
 
 pub fn of_run(experiment: &Experiment, trials: &[ScoredTrial]) -> Option<ContextSummary> {
-    experiment.context?;
+    let Source::Context(_) = experiment.source else {
+        return None;
+    };
     let first = &experiment.arms.first()?.name;
     Some(ContextSummary {
         policies: experiment
@@ -48,9 +50,7 @@ pub fn of_run(experiment: &Experiment, trials: &[ScoredTrial]) -> Option<Context
             .iter()
             .map(|arm| of_policy(&arm.name, first, trials))
             .collect(),
-        truth: trials
-            .iter()
-            .find_map(|trial| Some(trial.record.tallies.as_ref()?.truth)),
+        truth: trials.iter().find_map(|trial| trial.record.true_tally()),
     })
 }
 
@@ -75,7 +75,7 @@ fn of_policy(name: &str, first: &str, trials: &[ScoredTrial]) -> PolicySummary {
     let done = complete.len() + incomplete.len();
     let reported = trials
         .iter()
-        .filter_map(|trial| trial.record.tallies.as_ref()?.reported.get(name));
+        .filter_map(|trial| trial.arm(name)?.arm.record.agents.first()?.tally);
     let pairs = trials.iter().filter(|_| name != first).filter_map(|trial| {
         let id = trial.record.number.into();
         let (base, rival) = (

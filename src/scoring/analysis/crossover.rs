@@ -46,7 +46,7 @@ pub fn of_arms(
     };
     let locate = |pairs: &[Pair]| {
         let paired = pairs.iter().map(Pair::for_statistics).collect_vec();
-        stats::crossover(&paired, experiment.margin)
+        stats::crossover(&paired, experiment.thresholds.margin)
     };
     let match_ups = match_ups(experiment).into_iter().enumerate();
     let crossovers = match_ups.map(|(index, (rival, base))| {

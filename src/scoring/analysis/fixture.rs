@@ -8,8 +8,8 @@ use crate::input::finding::{FailureScenario, Finding, Related};
 use crate::input::key::{self, Defect, Judged, Key, Place};
 use crate::plan::arm::{Arm, Kind, Task};
 use crate::plan::cost::{Tokens, Usage};
-use crate::plan::experiment::Experiment;
-use crate::run::record::{AgentRecord, ArmRecord, CallRecord, Ending, RunRecord, TrialRecord};
+use crate::plan::experiment::{Experiment, Purpose, Settings};
+use crate::record::run::{AgentRecord, ArmRecord, CallRecord, Ending, RunRecord, TrialRecord};
 
 pub fn checklist() -> Checklist {
     Checklist::load(&[]).unwrap()
@@ -116,13 +116,14 @@ pub fn agent(findings: Vec<Finding>) -> AgentRecord {
         task: Task {
             id: "all".into(),
             lenses,
-            shard: None,
+            ..Task::default()
         },
         ending: Ending::Replied,
         findings,
         bounced: 0,
         rejected: 0,
         seen: None,
+        tally: None,
         compactions: 0,
         calls: vec![call(1000)],
         log: Default::default(),
@@ -164,7 +165,7 @@ pub fn panel(findings: Vec<Finding>) -> ArmRecord {
         let task = Task {
             id: lens.name.clone(),
             lenses: vec![lens.name],
-            shard: None,
+            ..Task::default()
         };
         AgentRecord { task, ..agent(own) }
     });
@@ -181,7 +182,7 @@ pub fn on_notebook(arms: Vec<ArmRecord>) -> TrialRecord {
         key: Some(Arc::new(key::builtin())),
         is_audit: false,
         dismissed: Default::default(),
-        tallies: Default::default(),
+        recheck: None,
         arms,
     }
 }
@@ -232,7 +233,7 @@ pub fn run(trials: impl IntoIterator<Item = TrialRecord>) -> RunRecord {
     RunRecord {
         experiment: Experiment {
             arms,
-            ..Experiment::default()
+            ..Settings::default().parse(Purpose::Measure).unwrap()
         },
         date: "2026-01-31".into(),
         trials,

@@ -7,9 +7,9 @@ use serde::Serialize;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::key::Defect;
+use crate::plan::agent::Access;
 use crate::plan::arm::Shard;
-use crate::plan::experiment::Access;
-use crate::run::record::{AgentRecord, ArmRecord, Standing, is_inbox};
+use crate::record::run::{AgentRecord, ArmRecord, Standing, is_inbox};
 use crate::scoring::score::rules_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

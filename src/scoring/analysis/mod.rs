@@ -36,9 +36,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::plan::agent::Access;
 use crate::plan::arm::{Arm, Kind};
-use crate::plan::experiment::{Access, Experiment, Point};
-use crate::run::record::RunRecord;
+use crate::plan::experiment::{Experiment, Point};
+use crate::record::run::RunRecord;
 use crate::scoring::stats::PairedTrial;
 
 /// Of the JSON output.
@@ -168,7 +169,7 @@ pub fn analyse(run: &RunRecord) -> Analysis<'_> {
         name: experiment.name.as_deref(),
         note: experiment.note.as_deref(),
         date: &run.date,
-        access: experiment.access,
+        access: experiment.agents.access,
         axis,
         baseline: baseline(experiment).map(|arm| arm.name.as_str()),
         verdict,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::plan::cost::Tokens;
-use crate::run::record::{AgentRecord, CallRecord};
+use crate::record::run::{AgentRecord, CallRecord};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Spend {

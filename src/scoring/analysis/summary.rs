@@ -13,7 +13,7 @@ use super::target::Target;
 use super::trial::{ArmInTrial, ScoredTrial};
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::Experiment;
-use crate::run::record::{Ending, Standing};
+use crate::record::run::{Ending, Standing};
 use crate::scoring::score::Counts;
 use crate::scoring::stats::{self, Interval, RecallTrial};
 

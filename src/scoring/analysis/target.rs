@@ -8,7 +8,7 @@ use crate::base::random::Random;
 use crate::input::checklist::Tier;
 use crate::input::corpus::Corpus;
 use crate::input::key::Defect;
-use crate::run::record::TrialRecord;
+use crate::record::run::TrialRecord;
 use crate::scoring::score;
 
 pub struct Target<'a> {

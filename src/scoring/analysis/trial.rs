@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::miss::{self, Miss, Reach};
 use super::target::{Target, targets};
 use crate::input::key::{Judged, Key, REVIEW_LABEL};
-use crate::input::merge::{self, Group};
-use crate::plan::experiment::Access;
-use crate::run::record::{AgentRecord, ArmRecord, RunRecord, Standing, TrialRecord};
+use crate::input::merge::Group;
+use crate::plan::agent::Access;
+use crate::record::run::{AgentRecord, ArmRecord, RunRecord, Standing, TrialRecord};
 use crate::scoring::score::{self, Counts, Outcome, Score};
 
 pub struct ScoredTrial<'a> {
@@ -106,7 +106,7 @@ impl<'a> ArmInTrial<'a> {
 
 pub fn score_all(run: &RunRecord) -> Vec<ScoredTrial<'_>> {
     let mut trials: Vec<_> = (run.trials.par_iter())
-        .map(|trial| ScoredTrial::new(trial, run.experiment.access))
+        .map(|trial| ScoredTrial::new(trial, run.experiment.agents.access))
         .collect();
     let mut first_seeds = HashMap::new();
     for trial in &mut trials {
@@ -148,11 +148,6 @@ impl<'a> ScoredTrial<'a> {
         let arm = self.arms.iter().find(|arm| arm.record.arm.name == name)?;
         Some(ArmInTrial { trial: self, arm })
     }
-
-    /// Defects of the key whose rules are not in the checklist.
-    pub fn defects_not_asked_for(&self) -> usize {
-        self.record.key.as_ref().map_or(0, |key| key.defects.len()) - self.defects.len()
-    }
 }
 
 /// `None` where nothing was reviewed.
@@ -178,8 +173,8 @@ struct Scorer<'a, 'k> {
 
 impl<'a> Scorer<'a, '_> {
     fn arm(&self, record: &'a ArmRecord) -> ScoredArm<'a> {
-        let mut all = merge::before_votes(self.trial, record);
-        let standing = standing(record, all.iter().any(|group| group.has_votes_for(record)));
+        let mut all = record.merged(self.trial);
+        let standing = standing(record, all.iter().any(|group| record.has_votes_for(group)));
         if standing == Standing::Void {
             all.clear();
         }
@@ -266,8 +261,8 @@ impl<'a> Scorer<'a, '_> {
 }
 
 fn removal(group: &Group, arm: &ArmRecord) -> Option<Miss> {
-    if group.has_votes_for(arm) {
-        group.is_refuted_in(arm).then_some(Miss::Refuted)
+    if arm.has_votes_for(group) {
+        arm.has_refuted(group).then_some(Miss::Refuted)
     } else {
         Some(Miss::Outvoted)
     }

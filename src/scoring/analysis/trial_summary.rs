@@ -11,7 +11,7 @@ use super::spend::{self, Spend, per};
 use super::summary::Status;
 use super::trial::{ArmInTrial, ScoredTrial};
 use crate::plan::experiment::Point;
-use crate::run::record::{AgentRecord, Ending, Standing};
+use crate::record::run::{AgentRecord, Ending, Standing};
 use crate::scoring::score::Counts;
 
 #[derive(Serialize)]

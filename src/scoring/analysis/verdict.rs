@@ -6,9 +6,9 @@ use serde::Serialize;
 use super::comparison::{Comparison, Price};
 use super::crossover::Crossover;
 use super::{PointSummary, baseline, point_label};
+use crate::base::number::{dollars, plural, points, times};
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::{Experiment, Point};
-use crate::report::number::{dollars, plural, points, times};
 use crate::scoring::stats::{self, Reason};
 
 /// In rising order of promise.
@@ -51,9 +51,9 @@ pub fn of_gain(
     let Some(paired) = paired else {
         return Answer::Undecided;
     };
-    let by_gain = if paired.low > experiment.margin {
+    let by_gain = if paired.low > experiment.thresholds.margin {
         Answer::Pays
-    } else if paired.high <= experiment.margin {
+    } else if paired.high <= experiment.thresholds.margin {
         Answer::DoesNotPay
     } else {
         Answer::Undecided
@@ -63,7 +63,7 @@ pub fn of_gain(
 
 /// Too dear only when even the largest gain that the data allow would be.
 fn of_price(paired: &stats::Comparison, price: &Price, experiment: &Experiment) -> Answer {
-    let Some(limit) = experiment.max_usd_per_hit else {
+    let Some(limit) = experiment.thresholds.max_usd_per_hit else {
         return Answer::Pays;
     };
     let Some(extra_usd) = price.extra_usd else {
@@ -93,7 +93,7 @@ pub fn of_crossover(reason: Reason, beyond: &[&Comparison], experiment: &Experim
 }
 
 /// One rival's claim to be the answer.
-struct Case<'a> {
+struct Candidate<'a> {
     answer: Answer,
     comparison: &'a Comparison,
     model: Option<&'a String>,
@@ -108,24 +108,28 @@ pub fn of_run(
 ) -> Verdict {
     let base = baseline(experiment).map(|arm| arm.name.clone());
     let arm = |name: &str| experiment.arms.iter().find(|arm| arm.name == name);
-    let mut cases = cases(experiment, comparisons, crossovers, points);
-    cases.retain(|case| {
-        Some(&case.comparison.against) == base.as_ref()
-            && arm(&case.comparison.arm).is_some_and(Arm::uses_model)
+    let mut candidates = candidates(experiment, comparisons, crossovers, points);
+    candidates.retain(|candidate| {
+        Some(&candidate.comparison.against) == base.as_ref()
+            && arm(&candidate.comparison.arm).is_some_and(Arm::uses_model)
     });
     // Another single agent, such as one with a verifier, says nothing about fan-out.
-    let fans_out = |case: &Case| arm(&case.comparison.arm).is_some_and(divides_or_repeats);
-    let about_fan_out = cases.iter().any(fans_out);
-    cases.retain(|case| fans_out(case) == about_fan_out);
+    let fans_out =
+        |candidate: &Candidate| arm(&candidate.comparison.arm).is_some_and(divides_or_repeats);
+    let about_fan_out = candidates.iter().any(fans_out);
+    candidates.retain(|candidate| fans_out(candidate) == about_fan_out);
 
-    let gain = |case: &Case| (case.comparison.paired.as_ref()).map_or(f64::MIN, |it| it.gain);
-    let tokens = |case: &Case| case.comparison.price.extra_tokens.unwrap_or(f64::MAX);
-    let best = cases.iter().min_by(|one, other| {
+    let gain = |candidate: &Candidate| {
+        (candidate.comparison.paired.as_ref()).map_or(f64::MIN, |it| it.gain)
+    };
+    let tokens =
+        |candidate: &Candidate| candidate.comparison.price.extra_tokens.unwrap_or(f64::MAX);
+    let best = candidates.iter().min_by(|one, other| {
         (other.answer.cmp(&one.answer))
             .then(gain(other).total_cmp(&gain(one)))
             .then(tokens(one).total_cmp(&tokens(other)))
     });
-    let answer = best.map_or(Answer::Undecided, |case| case.answer);
+    let answer = best.map_or(Answer::Undecided, |candidate| candidate.answer);
     let opening = match (answer, about_fan_out) {
         (Answer::Pays, true) => "Fan-out pays",
         (Answer::Pays, false) => "Another arm pays",
@@ -134,30 +138,32 @@ pub fn of_run(
         (Answer::Undecided, _) => "Undecided",
     };
     let mut sentence = match best {
-        Some(case) => format!("{opening}: {}", case.grounds),
+        Some(candidate) => format!("{opening}: {}", candidate.grounds),
         None => format!("{opening}: a verdict needs two arms with a model."),
     };
     if let Some(best) = best {
         sentence.extend(reservations(best.comparison));
-        let others = cases
+        let others = candidates
             .iter()
-            .filter(|case| case.answer == Answer::Pays && case.model == best.model);
+            .filter(|candidate| candidate.answer == Answer::Pays && candidate.model == best.model);
         let others = others
-            .map(|case| &case.comparison.arm)
+            .map(|candidate| &candidate.comparison.arm)
             .filter(|&arm| *arm != best.comparison.arm);
         let others = others.unique().join(", ");
         if !others.is_empty() {
             sentence += &format!(" Other arms that pay, with no larger gain: {others}.");
         }
     }
-    let paying = best.filter(|case| case.answer == Answer::Pays);
+    let paying = best.filter(|candidate| candidate.answer == Answer::Pays);
     Verdict {
         answer,
         sentence,
-        winner: paying.map(|case| case.comparison.arm.clone()).or(base),
-        model: best.and_then(|case| case.model.cloned()),
-        margin: experiment.margin,
-        max_usd_per_hit: experiment.max_usd_per_hit,
+        winner: paying
+            .map(|candidate| candidate.comparison.arm.clone())
+            .or(base),
+        model: best.and_then(|candidate| candidate.model.cloned()),
+        margin: experiment.thresholds.margin,
+        max_usd_per_hit: experiment.thresholds.max_usd_per_hit,
     }
 }
 
@@ -181,13 +187,13 @@ fn divides_or_repeats(arm: &Arm) -> bool {
     arm.kind != Kind::Solo
 }
 
-fn cases<'a>(
+fn candidates<'a>(
     experiment: &Experiment,
     comparisons: &'a [Comparison],
     crossovers: &[Crossover],
     points: &'a [PointSummary],
-) -> Vec<Case<'a>> {
-    let plain = |comparison: &'a Comparison, model: Option<&'a String>| Case {
+) -> Vec<Candidate<'a>> {
+    let plain = |comparison: &'a Comparison, model: Option<&'a String>| Candidate {
         answer: comparison.answer,
         comparison,
         model,
@@ -204,7 +210,7 @@ fn cases<'a>(
     let of_crossovers = crossovers
         .iter()
         .zip(comparisons)
-        .map(|(crossover, comparison)| Case {
+        .map(|(crossover, comparison)| Candidate {
             answer: crossover.answer,
             comparison,
             model: None,
@@ -286,6 +292,7 @@ fn price_grounds(price: &Price, experiment: &Experiment) -> Option<String> {
         .token_ratio
         .map(|ratio| format!("{estimated}{} the tokens", times(ratio)));
     let limit = experiment
+        .thresholds
         .max_usd_per_hit
         .map(|limit| format!(", where an extra hit may cost {}", dollars(limit)));
     let usd = match price.usd_per_extra_hit.filter(|&usd| usd > 0.0) {
@@ -298,5 +305,7 @@ fn price_grounds(price: &Price, experiment: &Experiment) -> Option<String> {
 }
 
 fn margin(experiment: &Experiment) -> String {
-    points(experiment.margin).trim_start_matches('+').to_owned()
+    points(experiment.thresholds.margin)
+        .trim_start_matches('+')
+        .to_owned()
 }

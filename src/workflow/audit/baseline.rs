@@ -8,14 +8,14 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Change;
-use super::outcome::{Item, Outcome, Suppression};
+use super::result::{AuditResult, Item, Suppression};
+use crate::base::file::write_whole;
 use crate::base::text;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{Finding, Quotes};
-use crate::run;
-use crate::run::record::TrialRecord;
-use crate::workflow::review::{Passage, is_within, source_line};
+use crate::input::passage::{Passage, is_within, source_line};
+use crate::record::run::TrialRecord;
 
 const VERSION: u32 = 1;
 
@@ -62,8 +62,8 @@ impl Baseline {
     }
 
     /// An agent's earlier finding stays while its quote does, since another roll may raise it again.
-    pub fn of(outcome: &Outcome, earlier: Option<Self>) -> Self {
-        let (corpus, checklist) = (&outcome.trial.corpus, &outcome.trial.checklist);
+    pub fn of(result: &AuditResult, earlier: Option<Self>) -> Self {
+        let (corpus, checklist) = (&result.trial.corpus, &result.trial.checklist);
         let mut quotes = Quotes::new(corpus);
         let mut of_agents: BTreeSet<Entry> = (earlier.into_iter().flat_map(|it| it.known))
             .filter(|it| {
@@ -72,7 +72,7 @@ impl Baseline {
             .collect();
         let mut known = Vec::new();
         // A dismissed finding is left to its verdict, which lapses when the evidence changes.
-        let items = outcome.findings.iter().chain(&outcome.suppressed);
+        let items = result.findings.iter().chain(&result.suppressed);
         for item in items.filter(|item| item.suppressed != Some(Suppression::Dismissed)) {
             match &item.group {
                 Some(group) => of_agents.extend(
@@ -94,7 +94,7 @@ impl Baseline {
     pub fn save(&self, path: &Path) -> Result<()> {
         std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
             .with_context(|| format!("cannot write {}", path.display()))?;
-        run::write_whole(path, &(serde_json::to_string_pretty(self)? + "\n"))
+        write_whole(path, &(serde_json::to_string_pretty(self)? + "\n"))
     }
 
     /// Suppresses the items that are known.

@@ -15,7 +15,7 @@ use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::input::gate;
 use crate::input::git::{self, Difference};
-use crate::workflow::review::Passage;
+use crate::input::passage::Passage;
 
 #[derive(Serialize, Deserialize)]
 pub struct Change {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Terms;
 use crate::plan::arm::Task;
-use crate::run::record::{AgentRecord, Ending, TrialRecord};
+use crate::record::run::{AgentRecord, Ending, TrialRecord};
 use crate::scoring::analysis::ending_label;
 
 #[derive(Serialize)]

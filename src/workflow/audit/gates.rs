@@ -1,10 +1,9 @@
 //! The findings of an audit that need no model.
 
-use crate::input::corpus::Corpus;
 use crate::input::finding::{FailureScenario, Finding};
 use crate::input::gate;
-use crate::plan::agent::Gates;
-use crate::workflow::review::Passage;
+use crate::input::passage::Passage;
+use crate::plan::source::Material;
 
 pub const FAILING_CHECK: &str = "failing-check";
 pub const UNREADABLE_NOTE: &str = "unreadable-note";
@@ -29,7 +28,7 @@ pub const RULES: [(&str, &str); 5] = [
 
 /// What the `prove` arm decides, whatever the lenses. Agents may be asked about it too.
 pub const FALSE_GREEN_CHECK: (&str, &str) = (
-    "false-green-check",
+    gate::FALSE_GREEN_CHECK,
     "Every check can fail, and none is satisfied by its own output.",
 );
 
@@ -37,7 +36,8 @@ pub fn is_linted(rule: &str) -> bool {
     RULES.iter().any(|(id, _)| *id == rule) && ![FAILING_CHECK, UNREADABLE_NOTE].contains(&rule)
 }
 
-pub fn findings(corpus: &Corpus, gates: &Gates) -> Vec<Finding> {
+pub fn findings(material: &Material) -> Vec<Finding> {
+    let corpus = &material.corpus;
     let finding = |rule: &str, file: &str, line, claim: &str, [input, broke]: [&str; 2]| Finding {
         rule: rule.to_owned(),
         file: file.to_owned(),
@@ -64,23 +64,25 @@ pub fn findings(corpus: &Corpus, gates: &Gates) -> Vec<Finding> {
             scenario,
         )
     });
-    let failing = gates.verify.iter().flatten().filter_map(|(file, summary)| {
-        let reason = summary.strip_prefix(&format!("FAIL {file}"))?;
-        let line = corpus.document(file)?.field("check")?.lines[0];
+    let failed = (material.checks.iter())
+        .filter(|check| matches!(check.status, gate::Status::Fail | gate::Status::Timeout));
+    let failing = failed.filter_map(|check| {
+        // A note whose check cannot be read is an unreadable note.
+        let line = corpus.document(&check.file)?.field("check")?.lines[0];
+        let reason = check
+            .reason
+            .as_ref()
+            .map(|reason| format!(" ({reason})"))
+            .unwrap_or_default();
         let scenario = ["Someone runs the check.", &format!("It fails{reason}.")];
         Some(finding(
             FAILING_CHECK,
-            file,
+            &check.file,
             line,
             "The note's check fails.",
             scenario,
         ))
     });
-    gates
-        .lint
-        .iter()
-        .cloned()
-        .chain(unreadable)
-        .chain(failing)
-        .collect()
+    let lint = material.gates.lint.iter().cloned();
+    lint.chain(unreadable).chain(failing).collect()
 }

@@ -6,17 +6,17 @@ mod coverage;
 mod earlier;
 mod gates;
 mod levels;
-mod outcome;
+mod result;
 mod sarif;
 mod shards;
+mod steps;
+mod stores;
 mod terms;
 mod text;
 
-pub use crate::input::git::prefix as path_in_repository;
-pub use baseline::Baseline;
-pub use change::Change;
-pub use gates::{FALSE_GREEN_CHECK, findings as gate_findings};
-pub use levels::warned_rules;
-pub use outcome::{Outcome, Status};
-pub use shards::divide;
+pub use result::{AuditResult, Status};
+pub use steps::{Policy, Prepared, conclude};
 pub use terms::Terms;
+
+use baseline::Baseline;
+use change::Change;

@@ -7,15 +7,15 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use crate::base::text::{estimate_tokens, sha256};
-use crate::engine::provider;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::input::gate;
-use crate::plan::agent::{self, Desk, Gates};
+use crate::plan::agent::{self, Access, Conditions, Gates, OnFullWindow, SharedBrief};
 use crate::plan::arm::{Shard, Task, shard};
 use crate::plan::cost::Prices;
-use crate::plan::experiment::{Access, Experiment, OnFullWindow};
+use crate::plan::experiment::Experiment;
+use crate::plan::model;
 
 /// The rest of the room allows for text that takes more than one token in four bytes.
 const FILL_PERCENT: u64 = 80;
@@ -54,25 +54,30 @@ fn room(experiment: &Experiment, checklist: &Checklist) -> Result<u64> {
     let Some(model) = experiment.model_for(arm, None) else {
         return Ok(u64::MAX);
     };
-    let prices = Prices::load(experiment.prices.as_deref())?;
-    let traits = provider::traits(model)?;
-    let limits = experiment.limits(&traits, prices.get(model));
+    let prices = Prices::load(experiment.agents.prices.as_deref())?;
+    let traits = model::traits(model)?;
+    let limits = experiment.agents.limits(&traits, prices.get(model));
     let compacts =
-        (experiment.access, limits.on_full_window) == (Access::Tools, OnFullWindow::Compact);
+        (experiment.agents.access, limits.on_full_window) == (Access::Tools, OnFullWindow::Compact);
     let Some(window) = limits.window.filter(|_| !compacts) else {
         return Ok(u64::MAX);
     };
     let (nothing, gates) = (Arc::new(Corpus::default()), Gates::default());
-    let desk = Desk::new(
-        &nothing,
-        &gates,
-        Some(&Shard::default()),
-        Access::Inline,
-        false,
-        &limits,
-    );
     let stance = experiment.stance_for(arm);
-    let instructions = |task: &Task| desk.brief(task, checklist, stance).prompt.estimate_tokens();
+    let conditions = Conditions {
+        gates: &gates,
+        access: Access::Inline,
+        stance,
+        own_tools: false,
+        limits,
+    };
+    let shared = SharedBrief::new(&nothing, Some(&Shard::default()), conditions);
+    let instructions = |task: &Task| {
+        shared
+            .brief(task, checklist, stance)
+            .prompt
+            .estimate_tokens()
+    };
     let instructions = arm
         .tasks_over(None, checklist)
         .iter()

@@ -8,11 +8,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Baseline, Change};
+use crate::base::file::write_whole;
 use crate::base::text;
 use crate::input::finding::Finding;
-use crate::run;
-
-const FILE: &str = "audit.json";
+use crate::record::folder::AUDIT_FILE;
 
 #[derive(Serialize, Deserialize)]
 pub struct Terms {
@@ -33,7 +32,7 @@ impl Terms {
 
     /// `None` for a run that is no audit.
     pub fn load(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(FILE);
+        let path = folder.join(AUDIT_FILE);
         (path
             .exists()
             .then(|| text::read_versioned_json(&path, Self::VERSION)))
@@ -41,6 +40,6 @@ impl Terms {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        run::write_whole(&folder.join(FILE), &serde_json::to_string(self)?)
+        write_whole(&folder.join(AUDIT_FILE), &serde_json::to_string(self)?)
     }
 }

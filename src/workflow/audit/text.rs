@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::outcome::{Level, Outcome, Status, Suppression};
+use super::result::{AuditResult, Level, Status, Suppression};
 use crate::input::gate;
 use crate::report::number::{dollars_of, plural, total_tokens};
 use crate::report::table::one_line;
@@ -10,7 +10,7 @@ use crate::report::table::one_line;
 /// JSON output lists every file.
 const MAX_FILES_NAMED: usize = 10;
 
-impl Outcome<'_> {
+impl AuditResult<'_> {
     pub fn to_text(&self) -> String {
         let snippets = self.findings.iter().map(|item| match item.level {
             Level::Fail => gate::snippet(&self.trial.corpus, item.finding),

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::verdicts::Verdict;
-use super::{Verdicts, dismissal};
+use super::dismissal;
 use crate::input::finding::{Finding, Quotes};
 use crate::input::key::{Judged, Key, Place, REVIEW_LABEL};
+use crate::input::verdicts::{FindingVerdict, Verdicts};
+use crate::record::run::{RunRecord, TrialRecord};
 use crate::report::number::{percent_range, plural};
-use crate::run::record::{RunRecord, TrialRecord};
 use crate::scoring::stats::{Interval, proportion_interval};
 
 /// Returns what a report should say about the review.
@@ -41,11 +41,14 @@ pub fn apply(verdicts: &Verdicts, run: &mut RunRecord) -> Vec<String> {
 }
 
 /// The verdicts that hold in a trial, each with the paragraph that it covers there.
-pub(super) fn place<'a>(verdicts: &'a [Verdict], trial: &TrialRecord) -> Vec<(&'a Verdict, Place)> {
+pub(super) fn place<'a>(
+    verdicts: &'a [FindingVerdict],
+    trial: &TrialRecord,
+) -> Vec<(&'a FindingVerdict, Place)> {
     let mut quotes = Quotes::new(&trial.corpus);
     let hash = LazyCell::new(|| trial.corpus.hash());
     let placed = verdicts.iter().filter_map(|verdict| {
-        let Verdict { at, evidence, .. } = verdict;
+        let FindingVerdict { at, evidence, .. } = verdict;
         let line = at.locate(&mut quotes)?;
         let holds = !verdict.hit
             && (trial.is_audit || trial.checklist.rule(&verdict.rule).is_some())
@@ -60,7 +63,7 @@ pub(super) fn place<'a>(verdicts: &'a [Verdict], trial: &TrialRecord) -> Vec<(&'
     placed.collect()
 }
 
-fn reviewed_key(trial: &TrialRecord, placed: Vec<(&Verdict, Place)>) -> Option<Arc<Key>> {
+fn reviewed_key(trial: &TrialRecord, placed: Vec<(&FindingVerdict, Place)>) -> Option<Arc<Key>> {
     if placed.is_empty() {
         return trial.key.clone();
     }
@@ -83,7 +86,7 @@ fn reviewed_key(trial: &TrialRecord, placed: Vec<(&Verdict, Place)>) -> Option<A
     Some(Arc::new(key))
 }
 
-impl Verdict {
+impl FindingVerdict {
     /// Reasoning belongs to one reply, so it is matched by the claim as well.
     pub(super) fn checks_hit(&self, finding: &Finding) -> bool {
         self.hit

@@ -5,16 +5,19 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use super::passage::is_within;
-use super::verdicts::Verdict;
 use crate::input::finding::Finding;
 use crate::input::key::Place;
-use crate::input::merge::{self, Group};
-use crate::run::record::TrialRecord;
+use crate::input::merge::Group;
+use crate::input::passage::{Passage, is_within};
+use crate::input::verdicts::FindingVerdict;
+use crate::record::run::TrialRecord;
 
 /// Returns the findings that are dismissed, and drops from `placed` each dismissal whose paragraph
 /// belongs to a merged finding with any other member.
-pub fn narrow(placed: &mut Vec<(&Verdict, Place)>, trial: &TrialRecord) -> BTreeSet<Finding> {
+pub fn narrow(
+    placed: &mut Vec<(&FindingVerdict, Place)>,
+    trial: &TrialRecord,
+) -> BTreeSet<Finding> {
     let dismissals = placed.iter().filter(|(verdict, _)| !verdict.right);
     let by_file = dismissals
         .flat_map(|entry @ (verdict, _)| {
@@ -30,7 +33,7 @@ pub fn narrow(placed: &mut Vec<(&Verdict, Place)>, trial: &TrialRecord) -> BTree
         near.any(|(verdict, place)| is_about(verdict, place, finding, trial))
     };
     let groups = (trial.arms.iter())
-        .flat_map(|arm| merge::before_votes(trial, arm))
+        .flat_map(|arm| arm.merged(trial))
         .collect_vec();
     let members = groups.iter().flat_map(Group::findings);
     let dismissed: BTreeSet<Finding> = members.filter(is_dismissed).cloned().collect();
@@ -52,7 +55,12 @@ pub fn narrow(placed: &mut Vec<(&Verdict, Place)>, trial: &TrialRecord) -> BTree
 }
 
 /// Whether a finding quotes nothing but the words that were judged, from either side of a pair.
-pub fn is_about(verdict: &Verdict, place: &Place, finding: &Finding, trial: &TrialRecord) -> bool {
+pub fn is_about(
+    verdict: &FindingVerdict,
+    place: &Place,
+    finding: &Finding,
+    trial: &TrialRecord,
+) -> bool {
     let (evidence, related) = (&verdict.evidence, &finding.related);
     let from_this_side = || {
         let cites_the_same = evidence.is_empty()
@@ -61,7 +69,7 @@ pub fn is_about(verdict: &Verdict, place: &Place, finding: &Finding, trial: &Tri
         place.covers(&finding.file, finding.line)
             && cites_the_same
             && (is_within(&finding.quote, &verdict.at.quote)
-                || super::Passage::of(finding, &trial.corpus).quote == verdict.at.quote)
+                || Passage::of(finding, &trial.corpus).quote == verdict.at.quote)
     };
     let from_the_other_side = || {
         trial

@@ -5,19 +5,20 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::apply::place;
-use super::verdicts::Verdict;
-use super::{Passage, Verdicts, dismissal};
+use super::dismissal;
 use crate::base::random::Random;
 use crate::input::finding::Finding;
 use crate::input::key::Judged;
 use crate::input::merge::Group;
-use crate::run::record::TrialRecord;
+use crate::input::passage::Passage;
+use crate::input::verdicts::{FindingVerdict, Verdicts};
+use crate::record::run::TrialRecord;
 use crate::scoring::analysis::{Analysis, Raised};
 use crate::scoring::score::{Outcome, names};
 
 /// One merged finding of one arm in one trial.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct Occurrence<'a> {
     pub trial: &'a TrialRecord,
     /// The member that is shown.
     pub finding: &'a Finding,
@@ -26,9 +27,9 @@ pub struct Case<'a> {
     is_generated: bool,
 }
 
-/// Cases that one answer is likely to settle. There is at least one, and the first is shown.
+/// Occurrences that one answer is likely to settle. There is at least one, and the first is shown.
 #[derive(Clone)]
-pub struct Question<'a>(Vec<Case<'a>>);
+pub struct Question<'a>(Vec<Occurrence<'a>>);
 
 /// Every unkeyed finding without a verdict, and the unchecked ones of a sample of `hits` hits.
 /// Each has its own draw, so answering some leaves the rest in order.
@@ -41,7 +42,7 @@ pub fn questions<'a>(
     let draw = |label: &str| Random::new(seed, label).bits();
     let of_wording = |finding: &Finding| draw(&format!("wording {finding:?}"));
     let experiment = &analysis.run.experiment;
-    let mut cases = Vec::new();
+    let mut occurrences = Vec::new();
     for scored in &analysis.scored {
         let trial = scored.record;
         let dismissed = trial.key.as_ref().map_or(&[][..], |key| &key.dismissed);
@@ -67,34 +68,40 @@ pub fn questions<'a>(
                     true => members.filter(|it| !trial.dismissed.contains(it)).collect(),
                     false => Vec::from_iter(members.min_by_key(|it| of_wording(it))),
                 };
-                cases.extend(asked.into_iter().map(|finding| Case {
+                occurrences.extend(asked.into_iter().map(|finding| Occurrence {
                     trial,
                     finding,
                     group,
                     is_hit,
-                    is_generated: experiment.generate || experiment.context.is_some(),
+                    is_generated: experiment.source.is_made_up(),
                 }));
             }
         }
     }
     // In an audit the longest quote comes first, since its verdict settles those within it.
-    cases.sort_by_cached_key(|case| {
-        let length = case.trial.is_audit.then_some(case.finding.quote.len());
-        (Reverse(length), of_wording(case.finding))
+    occurrences.sort_by_cached_key(|occurrence| {
+        let length = occurrence
+            .trial
+            .is_audit
+            .then_some(occurrence.finding.quote.len());
+        (Reverse(length), of_wording(occurrence.finding))
     });
-    let by_subject = cases.into_iter().into_group_map_by(Case::subject);
+    let by_subject = occurrences
+        .into_iter()
+        .into_group_map_by(Occurrence::subject);
     let drawn = (by_subject.into_iter())
         .sorted_by_cached_key(|(subject, _)| (draw(&format!("sample {subject}")), subject.clone()));
-    let (sample, unkeyed): (Vec<_>, Vec<_>) = drawn.partition(|(_, cases)| cases[0].is_hit);
-    let unchecked = (sample.into_iter().take(hits)).filter(|(_, cases)| {
+    let (sample, unkeyed): (Vec<_>, Vec<_>) =
+        drawn.partition(|(_, occurrences)| occurrences[0].is_hit);
+    let unchecked = (sample.into_iter().take(hits)).filter(|(_, occurrences)| {
         !verdicts
             .all
             .iter()
-            .any(|it| it.checks_hit(cases[0].finding))
+            .any(|it| it.checks_hit(occurrences[0].finding))
     });
     (unkeyed.into_iter().chain(unchecked))
         .sorted_by_cached_key(|(subject, _)| draw(&format!("order {subject}")))
-        .map(|(_, cases)| Question(cases))
+        .map(|(_, occurrences)| Question(occurrences))
         .collect()
 }
 
@@ -111,18 +118,19 @@ fn names_a_defect(finding: &Finding, trial: &TrialRecord) -> bool {
 }
 
 impl<'a> Question<'a> {
-    pub fn shown(&self) -> Case<'a> {
+    pub fn shown(&self) -> Occurrence<'a> {
         self.0[0]
     }
 
-    /// Drops the cases that `verdict` settles, and says whether any is left.
-    pub fn stays_open_after(&mut self, verdict: &Verdict) -> bool {
-        self.0.retain(|case| !case.is_settled_by(verdict));
+    /// Drops the occurrences that `verdict` settles, and says whether any is left.
+    pub fn stays_open_after(&mut self, verdict: &FindingVerdict) -> bool {
+        self.0
+            .retain(|occurrence| !occurrence.is_settled_by(verdict));
         !self.0.is_empty()
     }
 }
 
-impl Case<'_> {
+impl Occurrence<'_> {
     /// The same in every trial for one fault of the notes, and for one reasoning of a hit.
     fn subject(&self) -> String {
         let Finding {
@@ -142,7 +150,7 @@ impl Case<'_> {
         format!("unkeyed {rule} {file} {}", paragraph.join(" "))
     }
 
-    fn is_settled_by(&self, verdict: &Verdict) -> bool {
+    fn is_settled_by(&self, verdict: &FindingVerdict) -> bool {
         if self.is_hit {
             return verdict.checks_hit(self.finding);
         }
@@ -158,9 +166,9 @@ impl Case<'_> {
         })
     }
 
-    pub fn verdict(&self, right: bool, by: Option<&str>) -> Verdict {
+    pub fn verdict(&self, right: bool, by: Option<&str>) -> FindingVerdict {
         let corpus = &self.trial.corpus;
-        Verdict {
+        FindingVerdict {
             right,
             hit: self.is_hit,
             rule: self.finding.rule.clone(),

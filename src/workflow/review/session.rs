@@ -6,10 +6,9 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use anyhow::{Context, Result};
 use console::{Key, Term};
 
-use super::Ledger;
 use super::card::{card, context};
 use super::queue::Question;
-use super::verdicts::Verdict;
+use crate::input::verdicts::{FindingVerdict, Ledger};
 
 const PROMPT: &str = "Is the finding right? [y]es [n]o [s]kip [m]ore lines [u]ndo [q]uit ";
 
@@ -101,15 +100,15 @@ pub fn conduct(
 ) -> Result<usize> {
     let mut open = VecDeque::from(questions.to_vec());
     // Each answer so far is a verdict or, where it is `None`, a skip.
-    let mut history: Vec<Option<Verdict>> = Vec::new();
+    let mut history: Vec<Option<FindingVerdict>> = Vec::new();
     let mut is_shown = false;
-    while let Some(case) = open.front().map(Question::shown) {
+    while let Some(occurrence) = open.front().map(Question::shown) {
         if !std::mem::replace(&mut is_shown, true) {
             let answered = history.len();
             write!(
                 screen,
                 "{}",
-                card(case, answered + 1, answered + open.len())
+                card(occurrence, answered + 1, answered + open.len())
             )?;
         }
         write!(screen, "{PROMPT}")?;
@@ -119,12 +118,12 @@ pub fn conduct(
         is_shown = matches!(answer, Answer::More);
         match answer {
             Answer::Judged(right) => {
-                let verdict = case.verdict(right, by);
+                let verdict = occurrence.verdict(right, by);
                 ledger.add(&verdict)?;
                 history.push(Some(verdict));
             }
             Answer::Skip => history.push(None),
-            Answer::More => writeln!(screen, "{}", context(case).trim_start())?,
+            Answer::More => writeln!(screen, "{}", context(occurrence).trim_start())?,
             Answer::Undo => {
                 if let Some(Some(_)) = history.pop() {
                     ledger.take_back()?;
@@ -142,7 +141,7 @@ pub fn conduct(
 
 fn left_after<'a>(
     mut open: VecDeque<Question<'a>>,
-    answer: &Option<Verdict>,
+    answer: &Option<FindingVerdict>,
 ) -> VecDeque<Question<'a>> {
     match answer {
         Some(verdict) => open.retain_mut(|question| question.stays_open_after(verdict)),

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 
 #[cfg(target_os = "linux")]
 pub use super::landlock::gap;
-use crate::base::platform::Outcome;
+use crate::base::platform::CommandOutput;
 
 const SEARCH_PATH: [&str; 5] = [
     "/usr/local/bin",
@@ -42,7 +42,7 @@ pub fn run(
     tools: &[PathBuf],
     timeout: Duration,
     max_output: usize,
-) -> Result<Outcome> {
+) -> Result<CommandOutput> {
     let home = tempfile::tempdir().context("cannot create a scratch folder")?;
     let search_path = tools
         .iter()
@@ -79,7 +79,7 @@ pub fn run(
     supervise(child, timeout, max_output)
 }
 
-fn supervise(mut child: Child, timeout: Duration, max_output: usize) -> Result<Outcome> {
+fn supervise(mut child: Child, timeout: Duration, max_output: usize) -> Result<CommandOutput> {
     let stdout = child.stdout.take().map(|p| capture(p, max_output));
     let stderr = child.stderr.take().map(|p| capture(p, max_output));
     let group = Pid::from_child(&child);
@@ -109,7 +109,7 @@ fn supervise(mut child: Child, timeout: Duration, max_output: usize) -> Result<O
         let bytes: Vec<u8> = std::iter::from_fn(next).flatten().collect();
         String::from_utf8_lossy(&bytes).into_owned()
     });
-    Ok(Outcome {
+    Ok(CommandOutput {
         exit_code: status.code().filter(|_| !timed_out),
         timed_out,
         stdout,

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::base::platform::Outcome;
+use crate::base::platform::CommandOutput;
 
 /// Nothing is run, so nothing is left open.
 pub fn gap() -> Option<String> {
@@ -16,7 +16,7 @@ pub fn run(
     _tools: &[PathBuf],
     _timeout: Duration,
     _max_output: usize,
-) -> Result<Outcome> {
+) -> Result<CommandOutput> {
     bail!(
         "checks are Unix shell commands, which fanaudit does not run on Windows; use WSL, or give `run` and `sweep` --no-checks"
     )

@@ -13,7 +13,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::lint::finding_at;
-use super::sandbox::Outcome;
+use super::sandbox::CommandOutput;
 use super::scratch::{self, Scratch};
 use super::{Check, Options, Status, Verification, lint, verify};
 use crate::input::corpus::Corpus;
@@ -47,8 +47,8 @@ impl Proof {
         matches!(self, Self::CannotFail | Self::SelfSatisfying)
     }
 
-    fn because(self, detail: impl Into<String>) -> Verdict {
-        Verdict {
+    fn because(self, detail: impl Into<String>) -> ProofResult {
+        ProofResult {
             proof: self,
             detail: detail.into(),
         }
@@ -56,7 +56,7 @@ impl Proof {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Verdict {
+pub struct ProofResult {
     pub proof: Proof,
     /// The edit that shows it, or the reason. It gives places and never the text there, so that
     /// pasting a report into the corpus cannot satisfy a check.
@@ -80,6 +80,8 @@ pub fn prove(corpus: &Corpus, options: &Options) -> Result<Verification> {
     Ok(verification)
 }
 
+pub const FALSE_GREEN_CHECK: &str = "false-green-check";
+
 /// What `lint` finds, and a `false-green-check` for each check that proving exposes.
 pub fn prove_findings(corpus: &Corpus, options: &Options) -> Result<Vec<Finding>> {
     let checks = prove(corpus, options)?.checks;
@@ -95,7 +97,7 @@ pub fn prove_findings(corpus: &Corpus, options: &Options) -> Result<Vec<Finding>
         let (path, line) = (&check.file, check.line);
         let text = corpus.text(path)?;
         Some(finding_at(
-            "false-green-check",
+            FALSE_GREEN_CHECK,
             path,
             text,
             line,
@@ -111,7 +113,7 @@ fn prove_one(
     options: &Options,
     scratch: &mut Scratch,
     check: &Check,
-) -> Result<Verdict> {
+) -> Result<ProofResult> {
     let field = |name| corpus.document(&check.file)?.field(name)?.text();
     let command = field("check").unwrap_or_default();
     scratch.reset()?;
@@ -141,11 +143,11 @@ struct Prover<'a, 'corpus> {
     scratch: &'a mut Scratch<'corpus>,
     evidence: Evidence<'a>,
     command: &'a str,
-    green: Outcome,
+    green: CommandOutput,
 }
 
 impl Prover<'_, '_> {
-    fn by_control(&mut self, control: &str) -> Result<Verdict> {
+    fn by_control(&mut self, control: &str) -> Result<ProofResult> {
         self.scratch.reset()?;
         if control.contains('\0') || !self.scratch.run(control)?.passed() {
             return Ok(Proof::Unproven.because("its control command failed"));
@@ -166,7 +168,7 @@ impl Prover<'_, '_> {
         })
     }
 
-    fn by_edits(&mut self, options: &Options) -> Result<Verdict> {
+    fn by_edits(&mut self, options: &Options) -> Result<ProofResult> {
         let (started, evidence) = (Instant::now(), self.evidence.clone());
         let mut obstacle = evidence.obstacle(MAX_FILES);
         let (mut proven, mut tried, mut crashed) = (None, 0, false);
@@ -213,7 +215,12 @@ impl Prover<'_, '_> {
     }
 
     /// Whether pasting output into a file that the check reads turns it green again.
-    fn cure(&mut self, damage: &Damage, red: &Outcome, how: &str) -> Result<Option<Verdict>> {
+    fn cure(
+        &mut self,
+        damage: &Damage,
+        red: &CommandOutput,
+        how: &str,
+    ) -> Result<Option<ProofResult>> {
         const STOP_PRINTING: &str = "stop printing what it looks for";
         let outputs = [
             (
@@ -251,7 +258,7 @@ impl Prover<'_, '_> {
     }
 
     /// Runs the check on damaged evidence, perhaps with some output pasted at the end of a file.
-    fn run_after(&mut self, damage: &Damage, paste: Option<(&str, &str)>) -> Result<Outcome> {
+    fn run_after(&mut self, damage: &Damage, paste: Option<(&str, &str)>) -> Result<CommandOutput> {
         self.scratch.reset()?;
         match damage {
             Damage::Control(control) => drop(self.scratch.run(control)?),
@@ -265,13 +272,13 @@ impl Prover<'_, '_> {
     }
 }
 
-fn printed(outcome: &Outcome) -> String {
+fn printed(outcome: &CommandOutput) -> String {
     let both = [&outcome.stdout, &outcome.stderr].map(|text| text.trim_end());
     both.iter().filter(|text| !text.is_empty()).join("\n")
 }
 
 /// An interpreter gave up on malformed input, so the check never came to its comparison.
-fn is_crash(outcome: &Outcome) -> bool {
+fn is_crash(outcome: &CommandOutput) -> bool {
     static CRASH: LazyLock<Regex> = LazyLock::new(|| {
         let signs = [
             "integer (expression )?expected|operator expected|Illegal number|too many arguments",

@@ -1,7 +1,7 @@
 //! Unknown is not zero.
 
 use super::*;
-use crate::run::record::CallRecord;
+use crate::record::run::CallRecord;
 
 /// A panel of 5,000 tokens with two more hits than solo, which made these calls.
 fn against_solo_with(calls: Vec<CallRecord>) -> Value {

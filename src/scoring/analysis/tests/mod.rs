@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::fixture::*;
 use super::*;
-use crate::run::record::{AgentRecord, ArmRecord, Ending, TrialRecord};
+use crate::record::run::{AgentRecord, ArmRecord, Ending, TrialRecord};
 
 fn figures(run: &RunRecord) -> Value {
     serde_json::to_value(analyse(run)).unwrap()

@@ -68,20 +68,6 @@ fn repeating_one_corpus_does_not_narrow_the_interval_as_fresh_corpora_do() {
 }
 
 #[test]
-fn a_defect_whose_rule_was_not_asked_for_is_no_miss() {
-    let checklist = Arc::new(checklist().filtered(|rule| rule.id == "over-scope"));
-    let figures = figures(&run([TrialRecord {
-        checklist,
-        ..on_notebook(vec![solo(hits([4]))])
-    }]));
-    assert_has(
-        &figures["arms"][0],
-        json!({"defects": 1, "hits": 1, "missed": []}),
-    );
-    assert_says(&figures["caveats"], "8 defects");
-}
-
-#[test]
 fn with_tools_a_miss_says_how_much_was_read() {
     let seen = [
         "findings/kernel-time.md",
@@ -100,7 +86,7 @@ fn with_tools_a_miss_says_how_much_was_read() {
         figures(&run)["arms"][1]["misses"],
         json!({"read_and_missed": 6})
     );
-    run.experiment.access = Access::Tools;
+    run.experiment.agents.access = Access::Tools;
     let arms = &figures(&run)["arms"];
     assert_eq!(
         arms[0]["misses"],

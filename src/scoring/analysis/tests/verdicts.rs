@@ -61,10 +61,10 @@ fn a_gain_pays_only_at_a_known_price_within_the_limit() {
     // Eight extra hits a trial cost four dollars.
     let mut run = ten_trials(10, 18);
     for (limit, answer) in [(0.5, "pays"), (0.49, "undecided"), (0.2, "does-not-pay")] {
-        run.experiment.max_usd_per_hit = Some(limit);
+        run.experiment.thresholds.max_usd_per_hit = Some(limit);
         assert_eq!(figures(&run)["verdict"]["answer"], answer, "{limit}");
     }
-    run.experiment.max_usd_per_hit = Some(100.0);
+    run.experiment.thresholds.max_usd_per_hit = Some(100.0);
     run.trials[0].arms[0].agents[0].calls[0].usd = None;
     assert_eq!(figures(&run)["verdict"]["answer"], "undecided");
 }

@@ -1,0 +1,92 @@
+//! The models of a run, each with its provider, price and limits.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::provider::{self, Connection, Provider};
+use crate::plan::agent::Limits;
+use crate::plan::cost::Price;
+use crate::plan::experiment::Experiment;
+use crate::plan::model::{self, Traits};
+
+pub struct Models {
+    by_name: BTreeMap<String, Model>,
+    pub inbox: PathBuf,
+}
+
+pub struct Model {
+    /// Every setting that shapes a reply, beside the prompt.
+    pub fingerprint: serde_json::Value,
+    pub provider: Arc<dyn Provider>,
+    pub traits: Traits,
+    pub price: Option<Price>,
+    pub limits: Limits,
+}
+
+impl Models {
+    pub fn connect(
+        experiment: &Experiment,
+        prices: &BTreeMap<String, Price>,
+        inbox: &Path,
+    ) -> Result<Self> {
+        let mut models = BTreeMap::new();
+        for name in experiment.models() {
+            let (traits, price) = (model::traits(&name)?, prices.get(&name).cloned());
+            experiment
+                .spending
+                .refuse_unpriced_cap(&name, price.as_ref())?;
+            let provider = provider::connect(&Connection {
+                model: name.clone(),
+                base_url: experiment.spending.base_url.clone(),
+                effort: experiment.agents.effort.clone(),
+                window: experiment.agents.window,
+                timeout: Duration::from_secs(experiment.spending.timeout_seconds),
+                max_turns: experiment.agents.max_turns,
+                inbox: inbox.to_owned(),
+            })?;
+            let limits = experiment.agents.limits(&traits, price.as_ref());
+            // Some such servers ignore the model's name, so only the address tells them apart.
+            let server = experiment
+                .spending
+                .base_url
+                .as_ref()
+                .filter(|_| name.starts_with("compat/"));
+            let fingerprint = serde_json::json!([
+                name,
+                server,
+                experiment.agents.effort,
+                experiment.agents.max_output_tokens
+            ]);
+            models.insert(
+                name,
+                Model {
+                    fingerprint,
+                    provider,
+                    traits,
+                    price,
+                    limits,
+                },
+            );
+        }
+        Ok(Self {
+            by_name: models,
+            inbox: inbox.to_owned(),
+        })
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Model> {
+        self.by_name.get(name)
+    }
+
+    pub fn default_jobs(&self) -> usize {
+        self.by_name
+            .values()
+            .map(|model| model.traits.default_jobs)
+            .min()
+            .unwrap_or(1)
+    }
+}

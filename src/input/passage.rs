@@ -1,0 +1,68 @@
+//! A place in a corpus that is known by its words, so that it is found again when lines move.
+
+use serde::{Deserialize, Serialize};
+
+use super::finding::{Finding, Quotes};
+use crate::input::corpus::Corpus;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Passage {
+    pub file: String,
+    /// Only decides between occurrences of the quote.
+    #[serde(default)]
+    pub line: u32,
+    pub quote: String,
+}
+
+impl Passage {
+    /// A quote that the file repeats is widened to its line.
+    pub fn of(finding: &Finding, corpus: &Corpus) -> Self {
+        let text = squeezed(corpus.text(&finding.file).unwrap_or_default());
+        let is_repeated = text.matches(&squeezed(&finding.quote)).nth(1).is_some();
+        Self::of_line(corpus, &finding.file, finding.line)
+            .filter(|line| is_repeated && line.quote.len() > finding.quote.len())
+            .unwrap_or_else(|| Self {
+                file: finding.file.clone(),
+                line: finding.line,
+                quote: finding.quote.clone(),
+            })
+    }
+
+    /// `None` for a line that is blank or absent.
+    pub fn of_line(corpus: &Corpus, file: &str, line: u32) -> Option<Self> {
+        let quote = source_line(corpus, file, line).trim();
+        (!quote.is_empty()).then(|| Self {
+            file: file.to_owned(),
+            line,
+            quote: quote.to_owned(),
+        })
+    }
+
+    /// The line on which it stands now.
+    pub fn locate(&self, quotes: &mut Quotes) -> Option<u32> {
+        // `lint` quotes a blank file by its name.
+        let blank_file = (self.quote == self.file).then_some(self.line);
+        (quotes.locate(&self.file, self.line, &self.quote)).or(blank_file)
+    }
+}
+
+/// Whether `quote` is a part of `whole`, white space and a closing stop aside.
+pub fn is_within(quote: &str, whole: &str) -> bool {
+    squeezed(whole).contains(squeezed(quote).trim_end_matches(['.', ',', ';']))
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Empty where there is no such line.
+pub fn source_line<'a>(corpus: &'a Corpus, file: &str, line: u32) -> &'a str {
+    let found = || {
+        corpus
+            .text(file)?
+            .lines()
+            .nth(line.checked_sub(1)? as usize)
+    };
+    found().unwrap_or_default()
+}

@@ -1,0 +1,114 @@
+//! Settings that belong together. In a file they all stand at the top level.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::plan::agent::{Access, Limits, OnFullWindow};
+use crate::plan::cost::Price;
+use crate::plan::model::Traits;
+
+/// How the agents of every arm work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentSettings {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub access: Access,
+    pub stance: Option<String>,
+    pub window: Option<u64>,
+    pub max_output_tokens: u64,
+    pub max_turns: u32,
+    /// The most findings that an agent is asked to report for each rule.
+    pub max_findings: Option<usize>,
+    pub on_full_window: OnFullWindow,
+    /// Adds to and overrides the built-in prices.
+    pub prices: Option<PathBuf>,
+}
+
+impl Default for AgentSettings {
+    fn default() -> Self {
+        Self {
+            model: None,
+            effort: None,
+            access: Access::Inline,
+            stance: None,
+            window: None,
+            max_output_tokens: 16_000,
+            max_turns: 60,
+            max_findings: None,
+            on_full_window: OnFullWindow::Fail,
+            prices: None,
+        }
+    }
+}
+
+impl AgentSettings {
+    pub fn limits(&self, traits: &Traits, price: Option<&Price>) -> Limits {
+        Limits {
+            window: self
+                .window
+                .or(price.and_then(|price| price.window))
+                .or(traits.default_window),
+            max_output_tokens: self.max_output_tokens,
+            max_turns: self.max_turns,
+            max_findings: self.max_findings,
+            on_full_window: self.on_full_window,
+        }
+    }
+}
+
+/// How calls are made. It does not bear on what is measured, so `resume` may change it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spending {
+    pub base_url: Option<String>,
+    pub jobs: Option<usize>,
+    pub retries: u32,
+    pub timeout_seconds: u64,
+    pub max_usd: Option<f64>,
+    pub max_tokens: Option<u64>,
+}
+
+impl Default for Spending {
+    fn default() -> Self {
+        Self {
+            base_url: None,
+            jobs: None,
+            retries: 6,
+            timeout_seconds: 900,
+            max_usd: None,
+            max_tokens: None,
+        }
+    }
+}
+
+impl Spending {
+    pub fn refuse_unpriced_cap(&self, model: &str, price: Option<&Price>) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.max_usd.is_none() || price.is_some(),
+            "--max-usd (or `max_usd` in a file) cannot be kept, since the price of {model} is unknown; \
+             give it with --prices FILE, or use --max-tokens"
+        );
+        Ok(())
+    }
+}
+
+/// What an arm must do to pay. It is set before the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Thresholds {
+    /// The gain in semantic recall, above chance, that would be worth having.
+    pub margin: f64,
+    /// The most that an extra hit may cost.
+    pub max_usd_per_hit: Option<f64>,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            margin: 0.1,
+            max_usd_per_hit: None,
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Models as the rest of fanaudit sees them: requests, replies, and what is known of each provider
+//! without reaching it.
+
+mod call;
+mod catalogue;
+
+pub use call::*;
+pub use catalogue::{Service, Traits, look_up, traits};

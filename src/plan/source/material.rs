@@ -1,0 +1,88 @@
+//! What the arms of one trial work on.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::defects::generate;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::gate;
+use crate::input::key::Key;
+use crate::input::recheck::Recheck;
+use crate::plan::agent::Gates;
+use crate::plan::arm::{Arm, Shard, Task};
+use crate::plan::stage::Inputs;
+
+#[derive(Clone)]
+pub struct Material {
+    pub corpus: Arc<Corpus>,
+    pub checklist: Checklist,
+    pub gates: Gates,
+    /// What `verify` said, if it was run.
+    pub checks: Vec<gate::Check>,
+    pub check_options: gate::Options,
+    pub key: Option<Key>,
+    pub recipe: Option<generate::Spec>,
+    pub recheck: Option<Recheck>,
+    /// Shards that every arm uses in place of its own.
+    pub shards: Option<Vec<Shard>>,
+    /// For the user to read.
+    pub notices: Vec<String>,
+}
+
+impl Material {
+    pub fn new(corpus: Corpus, checklist: Checklist) -> Self {
+        Self {
+            notices: corpus.notices().to_vec(),
+            corpus: corpus.into(),
+            checklist,
+            gates: Gates::default(),
+            checks: Vec::new(),
+            check_options: gate::Options::default(),
+            key: None,
+            recipe: None,
+            recheck: None,
+            shards: None,
+        }
+    }
+
+    /// Refuses a key that does not fit the corpus, or that the corpus gives away.
+    pub(super) fn with_key(self, key: Key) -> Result<Self> {
+        key.validate(&self.corpus, &self.checklist)?;
+        let holds_canary = |text: &str| (key.canary.as_ref()).is_some_and(|it| text.contains(it));
+        if let Some((path, _)) = self.corpus.texts().find(|(_, text)| holds_canary(text)) {
+            anyhow::bail!("{path} holds the key's canary; take it out of the corpus");
+        }
+        Ok(Self {
+            key: Some(key),
+            ..self
+        })
+    }
+
+    pub(super) fn run_gates(&mut self, run_checks: bool) -> Result<()> {
+        self.gates.lint = gate::lint(&self.corpus);
+        if run_checks {
+            let verification = gate::verify(&self.corpus, &self.check_options)?;
+            self.checks = verification.checks;
+            let lines = (self.checks.iter()).map(|check| (check.file.clone(), check.summary()));
+            self.gates.verify = Some(lines.collect());
+            self.notices.extend(verification.sandbox_gap);
+        }
+        Ok(())
+    }
+
+    pub fn inputs(&self) -> Inputs<'_> {
+        Inputs {
+            corpus: &self.corpus,
+            checklist: &self.checklist,
+        }
+    }
+
+    pub fn tasks(&self, arm: &Arm) -> Vec<Task> {
+        match &self.shards {
+            Some(shards) => arm.tasks_over(Some(shards.clone()), &self.checklist),
+            None => arm.tasks(&self.corpus, &self.checklist),
+        }
+    }
+}

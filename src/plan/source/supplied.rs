@@ -1,0 +1,121 @@
+//! The corpus and lenses that the user supplied.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Material;
+use crate::base::text;
+use crate::defects::plant;
+use crate::input::checklist::{Checklist, builtin_notebook};
+use crate::input::corpus::Corpus;
+use crate::plan::experiment::Source;
+
+/// Hashes of what the user supplied, which `resume` compares.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct InputHashes {
+    pub corpus: Option<String>,
+    pub lenses: Option<String>,
+}
+
+impl InputHashes {
+    pub(super) fn of(material: &Material) -> Self {
+        Self {
+            corpus: Some(material.corpus.hash()),
+            lenses: Some(hash_of(&material.checklist)),
+        }
+    }
+
+    /// Refuses a corpus or lenses that differ from what the run started with. What is gone has not
+    /// changed, and the run folder has its own copy.
+    pub fn check_unchanged(&self, source: &Source) -> Result<()> {
+        if self.corpus.is_none() {
+            return Ok(());
+        }
+        let advice = "since this run began; restore the old state, or start a new run";
+        let has_corpus = source.root().is_none_or(Path::exists);
+        let corpus = has_corpus.then(|| corpus(source)).transpose()?;
+        ensure!(
+            corpus
+                .as_ref()
+                .is_none_or(|it| Some(it.hash()) == self.corpus),
+            "the corpus changed {advice}"
+        );
+        let is_there = |spec: &String| spec.starts_with("builtin:") || Path::new(spec).exists();
+        let specs = match &corpus {
+            Some(corpus) => lenses(source, corpus),
+            None if source.lenses().is_empty() => return Ok(()),
+            None => source.lenses().to_vec(),
+        };
+        ensure!(
+            !specs.iter().all(is_there) || Some(hash_of(&Checklist::load(&specs)?)) == self.lenses,
+            "the lenses changed {advice}"
+        );
+        Ok(())
+    }
+}
+
+fn hash_of(checklist: &Checklist) -> String {
+    text::sha256(serde_json::json!(checklist).to_string())
+}
+
+/// With no key yet, and no gate run.
+pub fn load(source: &Source) -> Result<Material> {
+    let corpus = corpus(source)?;
+    let checklist = Checklist::load(&lenses(source, &corpus))?;
+    Material::supplied(corpus, checklist, source.lenses())
+}
+
+impl Material {
+    /// `lenses` are what the checklist was loaded from.
+    pub fn supplied(corpus: Corpus, checklist: Checklist, lenses: &[String]) -> Result<Self> {
+        let idle = idle_rules(lenses, &corpus, &checklist)?;
+        let mut material = Self::new(corpus, checklist);
+        material.notices.extend(idle);
+        Ok(material)
+    }
+}
+
+fn corpus(source: &Source) -> Result<Corpus> {
+    let corpus = match source.root() {
+        Some(root) => Corpus::load(root)?,
+        None => builtin_notebook(),
+    };
+    ensure!(
+        corpus.documents().next().is_some(),
+        "the corpus holds no Markdown document"
+    );
+    Ok(corpus)
+}
+
+fn lenses(source: &Source, corpus: &Corpus) -> Vec<String> {
+    match source {
+        Source::Planted { lenses, .. } if lenses.is_empty() => plant::default_lenses(corpus),
+        _ => source.lenses().to_vec(),
+    }
+}
+
+/// A notice for each of the user's own rules that applies to no document.
+fn idle_rules(lenses: &[String], corpus: &Corpus, checklist: &Checklist) -> Result<Vec<String>> {
+    let (builtin, own): (Vec<_>, Vec<_>) =
+        (lenses.iter().cloned()).partition(|spec| spec.starts_with("builtin:"));
+    if own.is_empty() {
+        return Ok(Vec::new());
+    }
+    let builtin = match builtin.is_empty() {
+        true => Checklist::default(),
+        false => Checklist::load(&builtin)?,
+    };
+    let idle = checklist.rules().filter(|rule| {
+        builtin.rule(&rule.id).is_none() && !corpus.documents().any(|path| rule.can_apply_to(path))
+    });
+    let notices = idle.map(|rule| {
+        format!(
+            "the rule `{}` applies to no document: no path starts with {}",
+            rule.id,
+            rule.applies_to.join(" or ")
+        )
+    });
+    Ok(notices.collect())
+}

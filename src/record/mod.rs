@@ -1,0 +1,14 @@
+//! The run folder: what is written to it, and reading it back offline.
+
+pub mod folder;
+pub mod index;
+pub mod journal;
+mod load;
+pub mod manifest;
+mod parts;
+pub mod run;
+mod transcript;
+pub mod trial_plan;
+
+pub use load::load;
+pub use parts::{are_parts_of_one_sweep, combine};

@@ -1,0 +1,199 @@
+//! The result of an audit, from its run folder alone. It is also the JSON output.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Terms;
+use super::baseline::fingerprint;
+use super::coverage::Coverage;
+use super::gates::is_linted;
+use crate::input::finding::Finding;
+use crate::input::merge::Group;
+use crate::plan::agent::Access;
+use crate::record::run::{Ending, TrialRecord};
+use crate::scoring::analysis::{Analysis, ArmSummary, Raised};
+
+/// Of the JSON output.
+const VERSION: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Every agent replied, and no finding fails or was rejected.
+    Passed,
+    Failed,
+    /// The findings were written to a baseline.
+    Recorded,
+    /// Some agent gave no valid reply, or only a rejected finding could have failed the audit.
+    Incomplete,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Fail,
+    Warn,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Suppression {
+    Baseline,
+    Dismissed,
+    OutsideChange,
+}
+
+#[derive(Serialize)]
+pub struct Item<'a> {
+    #[serde(flatten)]
+    pub finding: &'a Finding,
+    pub level: Level,
+    pub fingerprint: String,
+    /// The agents that raised it; none for a finding of a gate.
+    pub votes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppressed: Option<Suppression>,
+    #[serde(skip)]
+    pub group: Option<&'a Group>,
+}
+
+#[derive(Serialize)]
+pub struct Agents {
+    pub total: usize,
+    pub replied: usize,
+    pub reused: usize,
+}
+
+#[derive(Serialize)]
+pub struct Since<'a> {
+    pub revision: &'a str,
+    pub commit: &'a str,
+    pub changed: Vec<&'a String>,
+}
+
+#[derive(Serialize)]
+pub struct AuditResult<'a> {
+    version: u32,
+    pub status: Status,
+    pub findings: Vec<Item<'a>>,
+    pub suppressed: Vec<Item<'a>>,
+    /// Outvoted, or refuted by a verifier.
+    pub removed: usize,
+    pub coverage: Coverage<'a>,
+    pub since: Option<Since<'a>>,
+    /// Verifiers included.
+    pub agents: Agents,
+    pub arms: &'a [ArmSummary],
+    #[serde(skip)]
+    pub trial: &'a TrialRecord,
+    #[serde(skip)]
+    pub terms: &'a Terms,
+}
+
+impl<'a> AuditResult<'a> {
+    pub fn new(analysis: &'a Analysis, terms: &'a Terms) -> Self {
+        let (experiment, scored) = (&analysis.run.experiment, &analysis.scored[0]);
+        let (trial, arm) = (scored.record, &scored.arms[0]);
+        // `lint` decides its rules, whatever an agent says of them.
+        let raised = (arm.reported()).filter(|it| !is_linted(&it.group.representative().rule));
+        let mut items = (terms.gate_findings.iter())
+            .map(|finding| Item::of_gate(finding, trial, terms))
+            .chain(raised.map(|raised| Item::of_agents(raised, trial, terms)))
+            .collect_vec();
+        items.sort_by_key(|item| (&item.finding.file, item.finding.line));
+        if let Some(baseline) = &terms.baseline {
+            baseline.apply(&mut items, trial, terms.change.as_ref());
+        }
+        let (findings, suppressed): (Vec<_>, _) =
+            items.into_iter().partition(|it| it.suppressed.is_none());
+
+        let all = || arm.agents_and_verifiers();
+        let agents = Agents {
+            total: all().count(),
+            replied: all()
+                .filter(|agent| agent.ending == Ending::Replied && !agent.is_wholly_rejected())
+                .count(),
+            reused: all().filter(|agent| agent.log.is_reused()).count(),
+        };
+        let explores = experiment.agents.access == Access::Tools;
+        Self {
+            version: VERSION,
+            status: if agents.replied < agents.total {
+                Status::Incomplete
+            } else if findings.iter().any(|item| item.level == Level::Fail) {
+                Status::Failed
+            } else if all().any(|agent| agent.rejected > 0) {
+                Status::Incomplete
+            } else {
+                Status::Passed
+            },
+            findings,
+            suppressed,
+            removed: arm.raised.len() - arm.reported().count(),
+            coverage: Coverage::new(trial, terms, explores, experiment.run_checks),
+            since: terms.change.as_ref().map(|change| Since {
+                revision: &change.revision,
+                commit: &change.commit,
+                changed: change.lines.keys().merge(&change.removed).collect(),
+            }),
+            agents,
+            arms: &analysis.arms,
+            trial,
+            terms,
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    fn new(finding: &'a Finding, in_change: bool, trial: &TrialRecord, terms: &Terms) -> Self {
+        Self {
+            finding,
+            level: if terms.warned.contains(&finding.rule) {
+                Level::Warn
+            } else {
+                Level::Fail
+            },
+            fingerprint: fingerprint(finding, &trial.corpus),
+            votes: 0,
+            suppressed: (!in_change).then_some(Suppression::OutsideChange),
+            group: None,
+        }
+    }
+
+    fn of_gate(finding: &'a Finding, trial: &TrialRecord, terms: &Terms) -> Self {
+        let in_change = terms
+            .change
+            .as_ref()
+            .is_none_or(|change| change.explains(finding));
+        Self::new(finding, in_change, trial, terms)
+    }
+
+    /// Shows a member that is not dismissed and touches the change, if there is one.
+    fn of_agents(raised: &'a Raised, trial: &TrialRecord, terms: &Terms) -> Self {
+        let group = &raised.group;
+        let is_proved = trial.arms[0].model.is_none();
+        let standing = || group.findings().filter(|it| !trial.dismissed.contains(it));
+        let candidates = match standing().next() {
+            Some(_) => standing().collect_vec(),
+            None => group.findings().collect(),
+        };
+        let touching = candidates.iter().copied().find(|finding| {
+            (terms.change.as_ref()).is_none_or(|change| match is_proved {
+                true => change.explains(finding),
+                false => change.touches(finding, &trial.corpus),
+            })
+        });
+        let shown = touching.unwrap_or(candidates[0]);
+        let item = Self::new(shown, touching.is_some(), trial, terms);
+        let dismissed = raised
+            .outcome
+            .is_false_positive()
+            .then_some(Suppression::Dismissed);
+        Self {
+            votes: group.votes(),
+            suppressed: dismissed.or(item.suppressed),
+            group: Some(group),
+            ..item
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! The expected calls of one arm in one trial, from the prompts that it would really send.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Bill;
+use crate::base::text::estimate_tokens;
+use crate::defects::context::ContextTask;
+use crate::plan::agent::{Access, Brief, Conditions, Limits, OnFullWindow};
+use crate::plan::arm::{Arm, Task};
+use crate::plan::cost::{Price, Tokens};
+use crate::plan::experiment::{Experiment, Source};
+use crate::plan::model::{self, Traits};
+use crate::plan::source::Material;
+use crate::plan::stage::{self, Guess, Stage};
+
+/// A reply's reasoning and frame, before any finding.
+const REPLY_TOKENS: u64 = 1_500;
+const FINDING_TOKENS: u64 = 200;
+const TOOL_TURN_TOKENS: u64 = 200;
+const FILES_PER_TURN: usize = 8;
+
+pub fn assumptions(experiment: &Experiment) -> Vec<String> {
+    let explores = experiment.agents.access == Access::Tools
+        || experiment.source == Source::Context(ContextTask::Command);
+    let stages = experiment.arms.iter().flat_map(|arm| stage::of(arm, None));
+    let guessed = stages
+        .filter_map(|stage| Some(stage.guess(None)?.assumption))
+        .unique();
+    [
+        Some(format!(
+            "A token is four bytes. A reply takes {REPLY_TOKENS} tokens, and {FINDING_TOKENS} more for each \
+             defect in its task. No reply is bounced."
+        )),
+        explores.then(|| format!("An agent with tools reads each file once, {FILES_PER_TURN} to a turn.")),
+    ]
+    .into_iter()
+    .flatten()
+    .chain(guessed)
+    .chain(experiment.is_adaptive().then(|| "Every point gets every trial; an adaptive sweep spends less.".to_owned()))
+    .collect()
+}
+
+/// One trial's material and the model that works on it.
+pub struct Forecaster<'a> {
+    experiment: &'a Experiment,
+    pub material: &'a Material,
+    traits: Traits,
+    price: Option<&'a Price>,
+    pub limits: Limits,
+}
+
+impl<'a> Forecaster<'a> {
+    pub fn new(
+        experiment: &'a Experiment,
+        material: &'a Material,
+        model: &str,
+        price: Option<&'a Price>,
+    ) -> Result<Self> {
+        let traits = model::traits(model)?;
+        Ok(Self {
+            experiment,
+            material,
+            traits,
+            price,
+            limits: experiment.agents.limits(&traits, price),
+        })
+    }
+
+    pub fn with_room_for_reply(&self) -> Self {
+        let window = self
+            .limits
+            .window
+            .map(|window| window - self.limits.max_output_tokens.min(window / 4));
+        Self {
+            limits: Limits {
+                window,
+                ..self.limits
+            },
+            ..*self
+        }
+    }
+
+    pub fn bill(&self, arm: &Arm) -> Bill {
+        let findings = self.material.key.as_ref().map(|key| key.defects.len());
+        let mut bill = Bill::NOTHING;
+        for stage in stage::of(arm, self.material.recheck.as_ref()) {
+            match stage.guess(findings) {
+                Some(guess) => bill.add(&self.guessed(&guess)),
+                None => bill.add(&self.briefed(arm, &*stage)),
+            }
+            if bill.calls == 0 {
+                break;
+            }
+        }
+        bill
+    }
+
+    fn briefed(&self, arm: &Arm, stage: &dyn Stage) -> Bill {
+        let inputs = self.material.inputs();
+        let conditions = Conditions {
+            gates: &self.material.gates,
+            access: self.experiment.agents.access,
+            stance: self.experiment.stance_for(arm),
+            own_tools: self.traits.own_tools,
+            limits: self.limits,
+        };
+        let mut bill = Bill::NOTHING;
+        let tasks = stage.tasks(
+            &self.material.tasks(arm),
+            &stage::awaited_handover(),
+            inputs,
+        );
+        for tasks in tasks.chunk_by(Task::shares_documents) {
+            let briefing = stage.briefing(&tasks[0], inputs, conditions);
+            for (index, task) in tasks.iter().enumerate() {
+                let is_warm = (tasks.len() > 1).then_some(index > 0);
+                bill.add(&self.agent(&briefing(task), is_warm, self.defects_in(task)));
+            }
+        }
+        bill
+    }
+
+    fn guessed(&self, guess: &Guess) -> Bill {
+        let mut bill = Bill::NOTHING;
+        for call in &guess.calls {
+            let tokens = Tokens {
+                input: call.prompt_tokens,
+                output: self.reply(call.entries),
+                ..Tokens::default()
+            };
+            bill.add(&Bill {
+                agents: 1,
+                ..self.call(tokens)
+            });
+        }
+        bill
+    }
+
+    fn defects_in(&self, task: &Task) -> u64 {
+        let rules = task.checklist(&self.material.checklist);
+        let defects = self.material.key.iter().flat_map(|key| &key.defects);
+        let found = defects.filter(|defect| {
+            rules.rule(&defect.rule).is_some()
+                && defect.at.iter().any(|place| task.judges(&place.file))
+        });
+        found.count() as u64
+    }
+
+    fn reply(&self, findings: u64) -> u64 {
+        (REPLY_TOKENS + findings * FINDING_TOKENS).min(self.limits.max_output_tokens)
+    }
+
+    /// `is_warm` is `None` for an agent that shares its prefix with no other.
+    fn agent(&self, brief: &Brief, is_warm: Option<bool>, findings: u64) -> Bill {
+        let prompt = brief.prompt.estimate_tokens();
+        if self.limits.window.is_some_and(|window| prompt > window) {
+            return Bill {
+                agents: 1,
+                too_long: 1,
+                ..Bill::NOTHING
+            };
+        }
+        let prefix = prompt - estimate_tokens(&brief.prompt.task);
+        let mut cached = if is_warm == Some(true) { prefix } else { 0 };
+        let mut bill = Bill {
+            agents: 1,
+            ..Bill::NOTHING
+        };
+        let mut history = prompt;
+        for read in self.reads(brief) {
+            bill.add(&self.call(self.split(history, cached, history, TOOL_TURN_TOKENS)));
+            cached = history;
+            history += TOOL_TURN_TOKENS + read;
+            if let Some(window) = self.limits.window.filter(|&window| history > window) {
+                bill.window_filled = u64::from(
+                    brief.tools.is_some() && self.limits.on_full_window == OnFullWindow::Fail,
+                );
+                history = window;
+            }
+        }
+        let worth_caching = match (history > prompt, is_warm) {
+            (true, _) => history,
+            (false, Some(_)) => prefix,
+            (false, None) => 0,
+        };
+        bill.add(&self.call(self.split(history, cached, worth_caching, self.reply(findings))));
+        bill
+    }
+
+    /// The tokens that each turn with tools brings in.
+    fn reads(&self, brief: &Brief) -> Vec<u64> {
+        if brief.tools.is_none() && !brief.explore {
+            return Vec::new();
+        }
+        let files: Vec<u64> = brief
+            .workspace
+            .texts()
+            .map(|(_, text)| estimate_tokens(text))
+            .collect();
+        let turns = self.limits.max_turns as usize - 1;
+        files
+            .chunks(FILES_PER_TURN)
+            .take(turns)
+            .map(|batch| batch.iter().sum())
+            .collect()
+    }
+
+    /// Sorts a prompt into token classes: the cache holds `cached`, and will hold `to_cache`.
+    fn split(&self, prompt: u64, cached: u64, to_cache: u64, output: u64) -> Tokens {
+        let least = self
+            .price
+            .and_then(|price| price.min_cache_tokens)
+            .unwrap_or(0);
+        let kept = |tokens: u64| {
+            if self.traits.caches && tokens >= least {
+                tokens
+            } else {
+                0
+            }
+        };
+        let cache_read = kept(cached);
+        let is_write_billed = self.price.is_some_and(|price| price.cache_write.is_some());
+        let cache_write = if is_write_billed {
+            kept(to_cache).saturating_sub(cache_read)
+        } else {
+            0
+        };
+        Tokens {
+            input: prompt - cache_read - cache_write,
+            cache_write,
+            cache_read,
+            output,
+        }
+    }
+
+    fn call(&self, tokens: Tokens) -> Bill {
+        let longest = Tokens {
+            output: self.limits.max_output_tokens,
+            ..tokens
+        };
+        let most = Tokens::most_for(tokens.prompt() * 4, self.limits.max_output_tokens);
+        Bill {
+            reserve: (
+                most.total(),
+                self.price
+                    .map_or(0.0, |price| price.ceiling(most.input, most.output)),
+            ),
+            calls: 1,
+            tokens,
+            usd: self.price.map(|price| price.usd(&tokens)),
+            high_usd: self
+                .price
+                .map(|price| price.usd_uncached(&longest).max(price.usd(&longest))),
+            ..Bill::NOTHING
+        }
+    }
+}

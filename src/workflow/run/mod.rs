@@ -1,0 +1,209 @@
+//! A run folder that is locked for planning and spending.
+
+mod adaptive;
+mod places;
+mod planning;
+mod read;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub use places::fresh_folder;
+pub use read::{read, read_one, verdicts_file};
+
+use crate::base::text;
+use crate::engine::{self, Halt, Models};
+use crate::input::verdicts::{self, Verdicts};
+use crate::plan::cost::Prices;
+use crate::plan::experiment::{Experiment, Spending};
+use crate::plan::slot::{Part, Slot};
+use crate::plan::source::{Material, OpenSource};
+use crate::record::folder::Folder;
+use crate::record::index::Index;
+use crate::record::journal::Journal;
+use crate::record::manifest::{self, Manifest};
+use crate::record::trial_plan::TrialPlan;
+
+/// Where a new run puts things.
+pub struct Setup {
+    pub out: PathBuf,
+    pub inbox: Option<PathBuf>,
+    pub keys: Option<PathBuf>,
+    pub part: Option<Part>,
+    /// A folder of replies that are used again for unchanged tasks.
+    pub reuse: Option<PathBuf>,
+}
+
+pub struct ActiveRun {
+    folder: Folder,
+    manifest: Manifest,
+    /// The manifest's experiment, with its paths located and this invocation's limits.
+    experiment: Experiment,
+    journal: Journal,
+    models: Models,
+    source: Option<OpenSource>,
+    reuse: Option<PathBuf>,
+    noticed: HashSet<String>,
+    /// The material of the next trial, and its stored form once every trial can share that.
+    next: Option<Material>,
+    shared: Option<TrialPlan>,
+}
+
+impl ActiveRun {
+    /// Checks everything that can be checked before it makes the folder.
+    pub fn create(experiment: Experiment, source: OpenSource, setup: Setup) -> Result<Self> {
+        Folder::ensure_unused(&setup.out, "--out")?;
+        let slots = Slot::all(&experiment, setup.part);
+        let first = slots
+            .first()
+            .context("this part has no trial; use fewer parts")?;
+        let keys = experiment.source.is_fresh_in_each_trial().then(|| {
+            setup
+                .keys
+                .clone()
+                .unwrap_or_else(|| places::beside(&setup.out))
+        });
+        let inbox = setup
+            .inbox
+            .clone()
+            .unwrap_or_else(|| setup.out.join("inbox"));
+        places::check(&experiment, &setup.out, &inbox, keys.as_deref())?;
+        Verdicts::load(verdicts::file_or_default(experiment.verdicts.as_deref()))?;
+        let prices = Prices::load(experiment.agents.prices.as_deref())?;
+        let priced = experiment.models().into_iter();
+        let priced: BTreeMap<_, _> = priced
+            .filter_map(|model| Some((model.clone(), prices.get(&model)?.clone())))
+            .collect();
+        let models = Models::connect(&experiment, &priced, &inbox)?;
+        let next = Some(source.material(&experiment, first)?);
+
+        let folder = Folder::create(&setup.out)?;
+        let journal = Journal::lock(&folder.journal())?;
+        let manifest = Manifest {
+            version: manifest::VERSION,
+            fanaudit: env!("CARGO_PKG_VERSION").to_owned(),
+            date: jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
+            started_in: manifest::way_between(&folder.path, Path::new("."))?,
+            experiment: experiment.clone().into(),
+            purpose: experiment.source.purpose(),
+            part: setup.part,
+            inbox: setup.inbox,
+            keys,
+            reuse: setup.reuse.clone(),
+            inputs: source.hashes(),
+            prices_date: prices.date_for(&experiment.models()),
+            prices: priced,
+        };
+        folder.write_manifest(&manifest)?;
+        Ok(Self {
+            folder,
+            manifest,
+            experiment,
+            journal,
+            models,
+            source: Some(source),
+            reuse: setup.reuse,
+            noticed: HashSet::new(),
+            next,
+            shared: None,
+        })
+    }
+
+    /// What `adjust` changes holds for this invocation only.
+    pub fn resume(path: &Path, adjust: impl FnOnce(&mut Spending)) -> Result<Self> {
+        let (folder, manifest) = Folder::open(path)?;
+        let journal = Journal::lock(&folder.journal())?;
+        journal.drop_torn_end(Index::read(&folder)?.whole_length)?;
+        let mut experiment = manifest.located_experiment(path)?;
+        adjust(&mut experiment.spending);
+        experiment.check_limits()?;
+        experiment.check_base_url()?;
+        manifest.inputs.check_unchanged(&experiment.source)?;
+        let inbox = manifest
+            .inbox
+            .as_ref()
+            .map(|typed| manifest.locate(path, typed));
+        let models = Models::connect(
+            &experiment,
+            &manifest.prices,
+            &inbox.unwrap_or(path.join("inbox")),
+        )?;
+        let reuse = (manifest.reuse.as_ref()).map(|typed| manifest.locate_output(path, typed));
+        Ok(Self {
+            folder,
+            manifest,
+            experiment,
+            journal,
+            models,
+            source: None,
+            reuse,
+            noticed: HashSet::new(),
+            next: None,
+            shared: None,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.folder.path
+    }
+
+    /// That of a new run's first trial, with its gates run.
+    pub fn first_material(&self) -> Option<&Material> {
+        self.next.as_ref()
+    }
+
+    /// Plans and spends until the run is done or cannot go on, and says which.
+    pub fn finish(mut self) -> Result<bool> {
+        let mut index = Index::read(&self.folder)?;
+        if !self.experiment.is_adaptive() && index.planned_trials == 0 {
+            self.plan(
+                &index,
+                Slot::all(&self.experiment, self.manifest.part),
+                self.experiment.trials,
+            )?;
+            index = Index::read(&self.folder)?;
+        }
+        loop {
+            let planned = index.planned_trials;
+            let stop = engine::spend(
+                &self.folder,
+                &self.journal,
+                &self.experiment,
+                &self.models,
+                self.reuse.as_deref(),
+                index,
+            )?;
+            if let Some(halt) = stop {
+                self.explain(&halt);
+                return Ok(false);
+            }
+            if planned >= self.experiment.trials {
+                return Ok(true);
+            }
+            let mut round = Slot::round(&self.experiment, planned + 1);
+            if planned > 0 {
+                round = adaptive::least_certain(round, &read_one(&self.folder.path)?);
+            }
+            self.plan(&Index::read(&self.folder)?, round, planned + 1)?;
+            index = Index::read(&self.folder)?;
+        }
+    }
+
+    fn explain(&self, halt: &Halt) {
+        let resume = format!("fanaudit resume {}", self.folder.path.display());
+        let message = match halt {
+            Halt::Interrupted => format!("interrupted; go on with `{resume}`"),
+            Halt::Budget(why) => {
+                format!("{why}; raise the limit with `{resume}` and --max-usd or --max-tokens")
+            }
+            Halt::Failed(why) => format!("{why}\nMend that, then go on with `{resume}`"),
+            Halt::Awaiting(count) => format!(
+                "{count} packets await a reply in {}; save one beside each, then run `{resume}`",
+                self.models.inbox.display()
+            ),
+        };
+        text::tell(&format!("stopped: {message}"));
+    }
+}

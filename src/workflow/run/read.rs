@@ -1,0 +1,54 @@
+//! Run folders as their reports see them: parts joined, and verdicts applied.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::input::verdicts::Verdicts;
+use crate::record::folder::Folder;
+use crate::record::manifest::Manifest;
+use crate::record::run::RunRecord;
+use crate::record::{self, are_parts_of_one_sweep, combine};
+use crate::workflow::review;
+
+pub fn read_one(folder: &Path) -> Result<RunRecord> {
+    Ok(read(&[folder.to_owned()], None, None)?.remove(0))
+}
+
+/// One record for each run; the parts of one sweep make one record. `key` and `verdicts` replace
+/// those that the runs name.
+pub fn read(
+    folders: &[PathBuf],
+    key: Option<&Path>,
+    verdicts: Option<&Path>,
+) -> Result<Vec<RunRecord>> {
+    let mut files = Vec::new();
+    let mut runs: Vec<Vec<(Manifest, RunRecord)>> = Vec::new();
+    for path in folders {
+        let (folder, manifest) = Folder::open(path)?;
+        let record = record::load(&folder, &manifest, key)?;
+        match runs
+            .iter_mut()
+            .find(|parts| are_parts_of_one_sweep(&parts[0].0, &manifest))
+        {
+            Some(parts) => parts.push((manifest, record)),
+            None => {
+                files.push(verdicts.map_or_else(|| manifest.verdicts_file(path), Into::into));
+                runs.push(vec![(manifest, record)]);
+            }
+        }
+    }
+    let reviewed = runs.into_iter().zip(files).map(|(parts, file)| {
+        let mut run = combine(parts)?;
+        for note in review::apply(&Verdicts::load(&file)?, &mut run) {
+            run.add_note(&note);
+        }
+        Ok(run)
+    });
+    reviewed.collect()
+}
+
+/// Where the verdicts on a run's findings are kept. The file need not exist.
+pub fn verdicts_file(folder: &Path) -> Result<PathBuf> {
+    Ok(Folder::open(folder)?.1.verdicts_file(folder))
+}
