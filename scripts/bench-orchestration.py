@@ -40,7 +40,7 @@ def write_experiment(folder: Path) -> None:
 
 def completion(body: bytes) -> tuple[str, str]:
     """The content type and text of a reply with one valid finding."""
-    rule = re.findall(rb"`rule-(\d)` holds", body)[0].decode()
+    rule = re.findall(rb"breach as `rule-(\d)`", body)[0].decode()
     finding = {
         "rule": f"rule-{rule}",
         "file": f"note-{rule}.md",

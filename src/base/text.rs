@@ -48,7 +48,7 @@ struct Versioned {
     version: Option<u32>,
 }
 
-/// As `parse_toml`, for a format whose `version` must be `supported`.
+/// As `parse_toml`, for a format whose `version` is at most `supported`.
 pub fn parse_versioned_toml<T: DeserializeOwned>(
     text: &str,
     supported: u32,
@@ -60,7 +60,7 @@ pub fn parse_versioned_toml<T: DeserializeOwned>(
     parse_toml(text, origin)
 }
 
-/// Reads a JSON file whose `version` must be `supported`.
+/// Reads a JSON file whose `version` is at most `supported`.
 pub fn read_versioned_json<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<T> {
     let (text, origin) = (read(path)?, path.display().to_string());
     let Versioned { version } = serde_json::from_str(&text).context(origin.clone())?;
@@ -69,9 +69,14 @@ pub fn read_versioned_json<T: DeserializeOwned>(path: &Path, supported: u32) -> 
     serde_json::from_str(&text).context(origin)
 }
 
-pub fn check_version(found: u32, supported: u32, origin: &str) -> Result<()> {
-    if found != supported {
-        bail!("{origin} has format version {found}; this fanaudit reads version {supported}");
+/// Every version up to `latest` is read.
+pub fn check_version(found: u32, latest: u32, origin: &str) -> Result<()> {
+    if !(1..=latest).contains(&found) {
+        let read = match latest {
+            1 => "version 1".to_owned(),
+            _ => format!("versions 1 to {latest}"),
+        };
+        bail!("{origin} has format version {found}; this fanaudit reads {read}");
     }
     Ok(())
 }

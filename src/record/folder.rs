@@ -65,7 +65,9 @@ impl Folder {
             path: path.to_owned(),
         };
         let mut manifest: Manifest = text::read_versioned_json(&file, VERSION)?;
-        manifest.purpose = folder.purpose_in_version_1();
+        if manifest.version == 1 {
+            manifest.purpose = folder.purpose_in_version_1();
+        }
         Ok((folder, manifest))
     }
 

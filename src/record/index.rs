@@ -19,6 +19,7 @@ pub struct Index {
     /// By the id of the arm's plan and the name of the stage.
     pub handovers: HashMap<(String, String), Handover>,
     pub agents: HashMap<String, AgentLog>,
+    pub notes: Vec<String>,
     pub whole_length: u64,
 }
 
@@ -55,6 +56,7 @@ impl Index {
             planned_trials: 0,
             handovers: HashMap::new(),
             agents: HashMap::new(),
+            notes: Vec::new(),
             whole_length: 0,
         };
         index.whole_length = store.1.scan(|event, span| index.add(event, span))?;
@@ -73,6 +75,7 @@ impl Index {
                 stage,
                 batches,
             } => drop(self.handovers.insert((arm, stage), batches)),
+            Event::Note(note) => self.notes.push(note),
             Event::Ended { agent, outcome } => {
                 self.agents.entry(agent).or_default().outcome = Some(outcome);
             }

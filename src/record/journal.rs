@@ -25,13 +25,15 @@ pub enum Event {
         trials: u32,
     },
     /// What a later stage of an arm takes over from those before it.
-    #[serde(rename = "verifiers")]
+    #[serde(alias = "verifiers")]
     Handover {
         arm: String,
-        #[serde(skip, default = "only_stage_of_version_1")]
+        #[serde(default = "only_stage_of_version_1")]
         stage: String,
         batches: Handover,
     },
+    /// Something that every report of the run must say.
+    Note(String),
     Sent(Sent),
     /// Answers the agent's latest `Sent`.
     Answered(Answered),

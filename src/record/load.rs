@@ -76,6 +76,11 @@ impl Loader<'_> {
             date: self.manifest.date.clone(),
             trials: plans.iter().map(|plan| self.trial(plan)).try_collect()?,
         };
+        self.index
+            .notes
+            .iter()
+            .unique()
+            .for_each(|note| run.add_note(note));
         if planned < asked {
             run.add_note(&format!(
                 "This adaptive sweep stopped in round {planned} of {asked}."

@@ -13,7 +13,7 @@ use crate::plan::slot::Part;
 use crate::plan::source::InputHashes;
 
 pub const FILE: &str = "run.json";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -23,8 +23,8 @@ pub struct Manifest {
     /// The folder in which the run was started, seen from the run folder. Other paths are as typed.
     pub started_in: PathBuf,
     pub experiment: Settings,
-    /// Worked out when the folder is opened.
-    #[serde(skip)]
+    /// Version 1 lacks it.
+    #[serde(default)]
     pub purpose: Purpose,
     pub part: Option<Part>,
     pub inbox: Option<PathBuf>,

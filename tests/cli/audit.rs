@@ -15,7 +15,7 @@ const AUDITOR: &str = r#"echo >> "$(dirname "$0")/calls"
 awk -v rule="$1" '
 /^# Files for context only/ { context = 1 }
 /^=== .* ===$/ { file = substr($0, 5, length($0) - 8) }
-index($0, "- `" rule "` holds") == 1 { asked = 1 }
+index($0, "breach as `" rule "`") { asked = 1 }
 /^[0-9]+\| .*WRONG/ && !context {
   quote = $0; sub(/^[0-9]+\| /, "", quote)
   related = $(NF - 2) == "cites" ? sprintf("{\"file\":\"%s\",\"line\":%d}", $(NF - 1), $NF) : ""

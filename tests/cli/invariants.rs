@@ -112,12 +112,13 @@ fn a_moved_run_folder_reports_the_same_bytes_with_no_server() {
 
 #[test]
 fn an_agent_that_fails_is_no_clean_bill_and_is_not_rolled_again() {
-    let server = Server::start(
-        |request| match prompt(request).contains("`dangling-link` holds") {
-            true => Response::chat("Looks fine to me.", &[], Billed::uncached(10, 1)),
-            false => perfect(request),
-        },
-    );
+    let server =
+        Server::start(
+            |request| match prompt(request).contains("breach as `dangling-link`") {
+                true => Response::chat("Looks fine to me.", &[], Billed::uncached(10, 1)),
+                false => perfect(request),
+            },
+        );
     let dir = folder(&[]);
     let report = against(&server, dir.path(), "run --arms panel")
         .exits(3)
@@ -163,7 +164,7 @@ fn arms_differ_only_in_their_nonce_and_their_share_of_the_rules() {
         (settings["messages"], settings["response_format"]) = (Value::Null, Value::Null);
         nonces.insert(nonce.to_owned());
         commons.insert((corpus.to_owned(), settings.to_string()));
-        let lines = if rules.matches("` holds when").count() == 9 {
+        let lines = if rules.matches("- Required: ").count() == 9 {
             &mut solo_lines
         } else {
             &mut panel_lines

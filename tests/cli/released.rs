@@ -51,6 +51,12 @@ fn a_half_finished_run_reports_and_pays_only_for_the_rest() {
         .exits(0)
         .json();
     assert_eq!(server.requests().len(), 4);
+    assert!(
+        report["note"]
+            .as_str()
+            .unwrap()
+            .contains("An earlier release")
+    );
     let (solo, panel) = (arm(&report, "solo"), arm(&report, "panel"));
     assert_eq!([&solo["hits"], &solo["verifier"]["hits_lost"]], [5, 1]);
     assert_eq!([&panel["hits"], &panel["false_positives"]], [6, 1]);

@@ -17,7 +17,7 @@ fn auditor() -> Server {
     Server::start(move |request| {
         let prompt = request.json.to_string();
         let is_asked = |found: &&Value| {
-            prompt.contains(&format!("`{}` holds when", found["rule"].as_str().unwrap()))
+            prompt.contains(&format!("breach as `{}`", found["rule"].as_str().unwrap()))
                 && prompt.contains("=== findings/kernel-time.md ===")
         };
         let mut asked: Vec<_> = findings.iter().filter(is_asked).collect();

@@ -40,7 +40,7 @@ pub fn files<'a>(corpus: &Corpus, paths: impl IntoIterator<Item = &'a str>) -> S
 
 pub fn rules(checklist: &Checklist) -> String {
     let mut text = String::from(
-        "\n# Rules\n\nA rule holds in a clean corpus. Report the places where it does not hold.\n",
+        "\n# Rules\n\nEach rule states what a clean corpus does. Report the places that fail to do it.\n",
     );
     for about in checklist
         .lenses
@@ -64,17 +64,14 @@ pub fn rules(checklist: &Checklist) -> String {
             } else {
                 ""
             };
-            let parts = [rule.holds.trim(), rule.hint.trim(), pair];
+            // An id names the fault, so it never stands before the words that describe its absence.
+            let breach = format!("Report a breach as `{}`.", rule.id);
+            let parts = [rule.holds.trim(), &breach, rule.hint.trim(), pair];
             let sentences = parts
                 .iter()
                 .filter(|part| !part.is_empty())
                 .map(|part| sentence(part));
-            let _ = writeln!(
-                text,
-                "- `{}` holds when: {}",
-                rule.id,
-                sentences.format(" ")
-            );
+            let _ = writeln!(text, "- Required: {}", sentences.format(" "));
         }
     }
     text

@@ -60,7 +60,7 @@ impl AuditResult<'_> {
                 "id": id,
                 "shortDescription": message(&id.replace('-', " ")),
                 "fullDescription": message(holds),
-                "help": message(&format!("The rule holds when: {holds}")),
+                "help": message(&format!("Required: {holds}")),
                 "defaultConfiguration": {"level": level(id)},
             })
         });

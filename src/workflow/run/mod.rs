@@ -22,7 +22,7 @@ use crate::plan::slot::{Part, Slot};
 use crate::plan::source::{Material, OpenSource};
 use crate::record::folder::Folder;
 use crate::record::index::Index;
-use crate::record::journal::Journal;
+use crate::record::journal::{Event, Journal};
 use crate::record::manifest::{self, Manifest};
 use crate::record::trial_plan::TrialPlan;
 
@@ -157,6 +157,7 @@ impl ActiveRun {
     /// Plans and spends until the run is done or cannot go on, and says which.
     pub fn finish(mut self) -> Result<bool> {
         let mut index = Index::read(&self.folder)?;
+        self.note_change_of_wording(&index)?;
         if !self.experiment.is_adaptive() && index.planned_trials == 0 {
             self.plan(
                 &index,
@@ -189,6 +190,28 @@ impl ActiveRun {
             self.plan(&Index::read(&self.folder)?, round, planned + 1)?;
             index = Index::read(&self.folder)?;
         }
+    }
+
+    /// Version 1 worded its rules otherwise, so agents that ran then had other prompts.
+    fn note_change_of_wording(&self, index: &Index) -> Result<()> {
+        let mut arms = index.trials.iter().flat_map(|trial| &trial.arms);
+        let is_closed = |agent: String| {
+            index
+                .agents
+                .get(&agent)
+                .is_some_and(|log| log.closed().is_some())
+        };
+        let has_open = arms.any(|arm| {
+            !arm.tasks
+                .iter()
+                .all(|task| is_closed(arm.agent_id(&task.id)))
+        });
+        let has_closed = index.agents.values().any(|log| log.closed().is_some());
+        if self.manifest.version == 1 && has_open && has_closed {
+            let note = "An earlier release began this run, so its first agents had the rules in other words.";
+            self.journal.append(&Event::Note(note.to_owned()))?;
+        }
+        Ok(())
     }
 
     fn explain(&self, halt: &Halt) {

@@ -58,7 +58,8 @@ pub fn in_task(request: &Received, findings: Vec<Value>) -> Vec<Value> {
             finding["rule"].as_str().unwrap(),
             finding["file"].as_str().unwrap(),
         );
-        prompt.contains(&format!("`{rule}` holds")) && judged.contains(&format!("=== {file} ==="))
+        prompt.contains(&format!("breach as `{rule}`"))
+            && judged.contains(&format!("=== {file} ==="))
     };
     findings.into_iter().filter(is_asked).collect()
 }

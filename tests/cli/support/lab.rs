@@ -149,7 +149,7 @@ pub fn files_holding(root: &Path, text: &str) -> Vec<PathBuf> {
 /// The numbers of the notes and of the rules that a request shows.
 pub fn shown(request: &Received) -> (Vec<usize>, Vec<usize>) {
     static NAMES: std::sync::LazyLock<[Regex; 2]> = std::sync::LazyLock::new(|| {
-        ["=== note-([0-9]+)", "`rule-([0-9]+)` holds"].map(|it| Regex::new(it).unwrap())
+        ["=== note-([0-9]+)", "breach as `rule-([0-9]+)`"].map(|it| Regex::new(it).unwrap())
     });
     let prompt = request.json.to_string();
     let numbers = |name: &Regex| {
