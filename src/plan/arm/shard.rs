@@ -1,6 +1,6 @@
 //! Dividing documents so that related notes stay together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Shard;
 use crate::input::corpus::Corpus;
@@ -57,25 +57,13 @@ impl Shard {
     }
 }
 
-/// For each document, the documents that it links to or that link to it.
-pub fn neighbours(corpus: &Corpus) -> BTreeMap<&str, Vec<&str>> {
-    let mut neighbours: BTreeMap<&str, Vec<&str>> =
-        corpus.documents().map(|path| (path, Vec::new())).collect();
-    for from in corpus.documents() {
-        for target in corpus.links_from(from) {
-            if let Some((&to, _)) = neighbours.get_key_value(&*target) {
-                neighbours.entry(from).or_default().push(to);
-                neighbours.entry(to).or_default().push(from);
-            }
-        }
-    }
-    neighbours
-}
-
 /// A depth-first walk that takes the least linked neighbour first, so that a note's own cluster is
 /// finished before a hub leads elsewhere.
 pub fn related_order(corpus: &Corpus) -> Vec<&str> {
-    let neighbours = neighbours(corpus);
+    let mut neighbours = corpus.neighbours();
+    for near in neighbours.values_mut() {
+        near.retain(|path| corpus.document(path).is_some());
+    }
     let mut stack: Vec<&str> = neighbours.keys().rev().copied().collect();
     let mut visited = BTreeSet::new();
     let mut order = Vec::new();
