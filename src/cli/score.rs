@@ -24,7 +24,7 @@ const VERSION: u32 = 1;
 /// Validates, merges and scores anyone's findings against a key
 ///
 /// Each file holds one auditor's `{"findings": [...]}`, as `lint` and `audit` print with
-/// `--format json`. An invalid finding is counted as rejected, with its reason on stderr.
+/// `--format json`, or the bare list. An invalid finding is counted as rejected, with its reason on stderr.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit score --corpus notes --key key.toml first.json second.json
@@ -77,7 +77,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let mut rejected = 0;
     for path in distinct(&args.findings)? {
         let name = path.display().to_string();
-        let checked = finding::check(&text::read(path)?, &checklist, &corpus)
+        let checked = finding::check_file(&text::read(path)?, &checklist, &corpus)
             .map_err(|reason| anyhow!("{name}: {reason}"))?;
         for reason in &checked.bounced {
             output::notice(&format!("{name}: rejected {reason}"));

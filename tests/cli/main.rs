@@ -18,6 +18,7 @@ mod prove;
 mod providers;
 mod recorded;
 mod released;
+mod replies;
 mod report;
 mod review;
 mod run;

@@ -167,6 +167,7 @@ fn claude_code_gets_read_only_tools_and_none_of_the_corpus_settings() {
         for expected in [
             &format!("[--tools][{tools}]"),
             "[--setting-sources][][--strict-mcp-config]",
+            "[--permission-mode][dontAsk]",
             "[--model][m]",
             "[--effort][low]",
         ] {
@@ -190,6 +191,7 @@ fn codex_runs_read_only_and_its_last_message_is_the_reply() {
     for expected in [
         "[--sandbox][read-only]",
         "[--ignore-user-config]",
+        "[-c][web_search=\"disabled\"]",
         "[--output-schema]",
     ] {
         assert!(arguments.contains(expected), "{arguments}");
@@ -274,10 +276,40 @@ fn a_program_that_fails_is_never_a_clean_bill() {
 }
 
 #[test]
-fn a_program_that_is_not_logged_in_stops_the_run() {
-    let script = claude(json!({"is_error": true, "result": "Not logged in"}));
-    let (lab, ran) = with_stand_in("claude-code/m", "--trials 4 --jobs 1", &script);
-    assert!(ran.exits(3).stderr.contains("Not logged in"));
+fn a_program_that_is_not_logged_in_or_has_used_up_its_plan_stops_the_run() {
+    let of_claude =
+        |said| claude(json!({"is_error": true, "result": said, "api_error_status": 429}));
+    let of_codex = |said| codex(json!({"type": "turn.failed", "error": {"message": said}}));
+    let logged_out = claude(json!({"is_error": true, "result": "Not logged in"}));
+    for (model, script, said) in [
+        ("claude-code/m", logged_out, "Not logged in"),
+        (
+            "claude-code/m",
+            of_claude("You’ve hit your weekly limit"),
+            "weekly",
+        ),
+        (
+            "claude-code/m",
+            of_claude("Your org is out of usage"),
+            "org",
+        ),
+        ("codex/m", of_codex("Quota exceeded."), "Quota"),
+        ("codex/m", of_codex("You hit your spend cap"), "spend cap"),
+    ] {
+        let (lab, ran) = with_stand_in(model, "--trials 4 --jobs 1", &script);
+        assert!(ran.exits(3).stderr.contains(said));
+        assert_eq!(lab.journal("sent").len(), 1, "{said}");
+    }
+}
+
+#[test]
+fn a_program_that_runs_past_its_time_is_not_rolled_again() {
+    let (lab, ran) = with_stand_in("command/auditor", "--timeout 1", "sleep 60");
+    assert_eq!(
+        ran.exits(3).json()["arms"][0]["endings"],
+        json!({"timed-out": 1})
+    );
+    finish(lab.resume_command("").env("PATH", lab.path("bin"))).exits(3);
     assert_eq!(lab.journal("sent").len(), 1);
 }
 

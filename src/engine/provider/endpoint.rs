@@ -9,7 +9,7 @@ use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::response::Response;
-use super::{Connection, Failure, FailureKind, Request, fault, secret};
+use super::{Connection, Failure, FailureKind, Family, Request, fault, secret};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -42,6 +42,8 @@ pub(super) struct Endpoint {
     root: Url,
     key_variable: &'static str,
     timeout: Duration,
+    /// It serves an open model from this machine or its network, and is no gateway to a hosted one.
+    pub is_local: bool,
     pub secrets: Vec<String>,
 }
 
@@ -67,6 +69,7 @@ impl Endpoint {
         let mut secrets = secret::in_url(&root);
         secrets.extend(key.map(String::from));
         Ok(Self {
+            is_local: is_private(&root) && Family::of(&connection.model) == Family::Unknown,
             client: client(&root, headers(service, key)?, connection.timeout)?,
             root,
             key_variable: variable,
@@ -75,15 +78,9 @@ impl Endpoint {
         })
     }
 
-    /// On this machine or its private network, and so most likely serving an open model.
-    pub fn is_local(&self) -> bool {
-        is_loopback(&self.root)
-            || matches!(address(&self.root), Some(IpAddr::V4(address)) if address.is_private())
-    }
-
     /// Local servers enforce a reply schema with a grammar, which would forbid tool calls too.
     pub fn takes_schema(&self, request: &Request) -> bool {
-        request.tools.is_empty() || !self.is_local()
+        request.tools.is_empty() || !self.is_local
     }
 
     /// Any status but success comes back as a classified failure.
@@ -171,6 +168,10 @@ fn client(root: &Url, headers: HeaderMap, timeout: Duration) -> Result<Client> {
 
 fn address(url: &Url) -> Option<IpAddr> {
     url.host_str()?.trim_matches(['[', ']']).parse().ok()
+}
+
+fn is_private(url: &Url) -> bool {
+    is_loopback(url) || matches!(address(url), Some(IpAddr::V4(address)) if address.is_private())
 }
 
 fn is_loopback(url: &Url) -> bool {

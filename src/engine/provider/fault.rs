@@ -9,7 +9,8 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::FailureKind::{Fatal, Rejected, Throttled, TooLong, Transient};
-use super::{Failure, FailureKind};
+use super::response::{items_of, text_of};
+use super::{Failure, FailureKind, Reply, Stop, usage};
 use crate::plan::cost::Usage;
 
 /// No wait helps, whatever the status says.
@@ -26,10 +27,37 @@ const OUT_OF_MONEY: &[&str] = &[
     "hit your limit",
 ];
 
+/// How Claude Code and Codex say the same. A server's passing limit may use these words too, as
+/// Gemini's "Quota exceeded" does.
+const PLAN_USED_UP: &[&str] = &[
+    "you've hit your",
+    "you've reached your",
+    "out of usage",
+    "out of extra usage",
+    "seat type doesn't include",
+    "usage allocation has been disabled",
+    "usage limit is set to",
+    "requires usage credits",
+    "quota exceeded",
+    "out of credits",
+    "spend cap",
+];
+
+/// The provider's policy stopped this prompt or reply, and would again.
+const BLOCKED: &[&str] = &[
+    "bio_policy",
+    "cyber_policy",
+    "misalignment_policy_violation",
+    "content_policy_violation",
+    "content_filter",
+];
+
 const OVERFLOW: &[&str] = &[
     "context_length_exceeded",
     "exceed_context_size_error",
     "request_too_large",
+    "input_too_large",
+    "exceeds the maximum length of",
     "prompt is too long",
     "prompt too long",
     "ran out of room in the model",
@@ -103,14 +131,40 @@ pub(super) fn ended_early() -> Failure {
     garbled("the stream ended before the reply did")
 }
 
+fn mentions(description: &str, phrases: &[&str]) -> bool {
+    let description = description.to_lowercase().replace('’', "'");
+    phrases.iter().any(|phrase| description.contains(phrase))
+}
+
+/// A block by policy comes as an error, and is the model's refusal all the same.
+pub(super) fn refusal_if_blocked(failure: Failure) -> Result<Reply, Failure> {
+    if failure.kind != Rejected || !mentions(&failure.message, BLOCKED) {
+        return Err(failure);
+    }
+    Ok(Reply {
+        text: failure.message,
+        stop: Stop::Refusal,
+        usage: failure.usage,
+        ..Reply::default()
+    })
+}
+
+/// As `classify`, for what an agent program said.
+pub(super) fn classify_for_program(status: Option<u16>, description: &str) -> FailureKind {
+    match mentions(description, PLAN_USED_UP) {
+        true => Fatal,
+        false => classify(status, description),
+    }
+}
+
 /// `description` is whatever the other side said, error codes included.
-pub(super) fn classify(status: Option<u16>, description: &str) -> FailureKind {
-    let description = description.to_lowercase();
-    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| description.contains(phrase));
+fn classify(status: Option<u16>, description: &str) -> FailureKind {
+    let mentions = |phrases| mentions(description, phrases);
     match status {
         _ if mentions(OUT_OF_MONEY) => Fatal,
         Some(429) => Throttled,
         _ if mentions(OVERFLOW) => TooLong,
+        _ if mentions(BLOCKED) => Rejected,
         _ if mentions(MISCONFIGURED) => Fatal,
         Some(401..=405 | 407) => Fatal,
         Some(413) => TooLong,
@@ -123,10 +177,9 @@ pub(super) fn classify(status: Option<u16>, description: &str) -> FailureKind {
 }
 
 pub(super) fn of_status(status: u16, headers: &HeaderMap, body: &[u8]) -> Failure {
-    let description = match serde_json::from_slice(body) {
-        Ok(body) => describe(error_in(&body).unwrap_or(&body)),
-        Err(_) => String::from_utf8_lossy(body).into_owned(),
-    };
+    let parsed = serde_json::from_slice(body).ok();
+    let error = parsed.as_ref().map(|body| error_in(body).unwrap_or(body));
+    let description = error.map_or_else(|| String::from_utf8_lossy(body).into_owned(), describe);
     let kind = match (
         classify(Some(status), &description),
         header(headers, "x-should-retry"),
@@ -140,7 +193,7 @@ pub(super) fn of_status(status: u16, headers: &HeaderMap, body: &[u8]) -> Failur
     Failure {
         kind,
         message: format!("HTTP {status}: {description}"),
-        retry_after_ms: retry_after(headers),
+        retry_after_ms: retry_after(headers).or_else(|| retry_delay(error?)),
         usage: turned_away.then(Usage::default),
     }
 }
@@ -155,7 +208,12 @@ pub(super) fn check(body: &Value) -> Result<(), Failure> {
         .filter(|code| (400..600).contains(code));
     let description = describe(error);
     let kind = classify(status.map(|status| status as u16), &description);
-    Err(Failure::perhaps_billed(kind, description))
+    let counts = &body.get("response").unwrap_or(body)["usage"];
+    Err(Failure {
+        retry_after_ms: retry_delay(error),
+        usage: usage::of_responses(counts).or_else(|| usage::of_chat_completions(counts)),
+        ..Failure::perhaps_billed(kind, description)
+    })
 }
 
 pub(super) fn of_transport(error: reqwest::Error, peer: &str, timeout: Duration) -> Failure {
@@ -208,6 +266,17 @@ fn describe(error: &Value) -> String {
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok().map(str::trim)
+}
+
+/// Gemini names its wait in the body, as `"41s"`.
+fn retry_delay(error: &Value) -> Option<u64> {
+    items_of(&error["details"]).iter().find_map(|detail| {
+        let seconds: f64 = text_of(&detail["retryDelay"])
+            .strip_suffix('s')?
+            .parse()
+            .ok()?;
+        (seconds >= 0.0).then(|| (seconds * 1000.0).ceil() as u64)
+    })
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<u64> {

@@ -1,6 +1,7 @@
 //! One call to a model, whoever serves it. Providers keep no conversation and never retry.
 
 mod anthropic;
+mod cache_marks;
 mod catalogue;
 mod compat;
 mod endpoint;
@@ -8,6 +9,7 @@ mod fault;
 mod inbox;
 mod ollama;
 mod openai;
+mod optional;
 mod packet;
 mod program;
 mod response;

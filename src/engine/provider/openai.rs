@@ -6,11 +6,13 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
+use super::cache_marks::{mark_for_gpt, set_gpt_options};
 use super::endpoint::{BEARER, Endpoint, Service, v1_by_default};
-use super::response::{Response, items_of, take, text_of};
+use super::optional::{self, Optional};
+use super::response::{Response, answer_in, items_of, take, text_of};
 use super::{
-    Connection, Failure, Provider, Reply, Request, Stop, ToolCall, Turn, compat, fault, secret,
-    usage, window,
+    Connection, Failure, Family, Provider, Reply, Request, Stop, ToolCall, Turn, compat, fault,
+    secret, usage, window,
 };
 
 const SERVICE: Service = Service {
@@ -28,22 +30,28 @@ struct OpenAi {
     model: String,
     effort: Option<String>,
     window: Option<u64>,
+    cache_marks: Optional,
+    /// A name that tells nothing, such as that of an Azure deployment, may be a current model's.
+    may_need_marks: bool,
 }
 
 pub(super) fn connect(model: &str, connection: &Connection) -> anyhow::Result<Arc<dyn Provider>> {
     let endpoint = Endpoint::new(&SERVICE, connection)?;
     let secrets = endpoint.secrets.clone();
+    let family = Family::of(model);
     let openai = OpenAi {
         endpoint,
         model: model.to_owned(),
         effort: connection.effort.clone(),
         window: connection.window,
+        cache_marks: Optional::cache_marks(),
+        may_need_marks: family.has_cache_breakpoints() || family == Family::Unknown,
     };
     Ok(secret::guard(openai, secrets))
 }
 
 impl OpenAi {
-    fn body(&self, request: &Request) -> Value {
+    fn body(&self, request: &Request, marks_cache: bool) -> Value {
         let mut body = json!({
             "model": self.model,
             "stream": true,
@@ -53,7 +61,10 @@ impl OpenAi {
             "max_output_tokens": request.max_output_tokens,
             "instructions": request.system,
         });
-        body["input"] = input(request).into();
+        body["input"] = input(request, marks_cache && request.cache_shared).into();
+        if marks_cache {
+            set_gpt_options(&mut body, request);
+        }
         if !request.tools.is_empty() {
             // Strict mode would make every optional parameter required.
             let tools = request.tools.iter().map(|tool| {
@@ -86,10 +97,11 @@ impl Provider for OpenAi {
         on_first_output: &'a (dyn Fn() + Send + Sync),
     ) -> BoxFuture<'a, Result<Reply, Failure>> {
         Box::pin(async move {
-            let response = self
-                .endpoint
-                .post(SERVICE.route, &self.body(request))
-                .await?;
+            let marks = self.cache_marks.offer_if(self.may_need_marks);
+            let body = self.body(request, marks.is_made);
+            let sent = self.endpoint.post(SERVICE.route, &body).await;
+            let response = sent.map_err(|failure| optional::learn_from(failure, &[marks]))?;
+            drop(body);
             let mut on_first_output = Some(on_first_output);
             let whole = if response.is_event_stream() {
                 read_stream(response, &mut on_first_output).await?
@@ -103,12 +115,16 @@ impl Provider for OpenAi {
     }
 }
 
-fn input(request: &Request) -> Vec<Value> {
+fn input(request: &Request, marks_shared: bool) -> Vec<Value> {
     // The shared part is a message of its own, since cache entries end where messages do.
     let opening = [&request.shared, &request.task].into_iter();
     let mut items: Vec<_> = (opening.filter(|text| !text.is_empty()))
         .map(|text| json!({"role": "user", "content": text}))
         .collect();
+    if marks_shared && !request.shared.is_empty() {
+        items[0]["content"] = json!([{"type": "input_text", "text": request.shared}]);
+        mark_for_gpt(&mut items[0]["content"][0]);
+    }
     for turn in &request.turns {
         match turn {
             Turn::Assistant { text, raw } => match items_of(raw) {
@@ -172,12 +188,16 @@ fn into_reply(mut response: Value) -> Result<Reply, Failure> {
     let mut output = items_of(&response["output"]).to_vec();
     // Earlier messages are commentary on the way to the last.
     let last_message = output.iter().rfind(|item| item["type"] == "message");
+    let last_message = last_message.filter(|message| message["phase"] != "commentary");
     let mut text = String::new();
     for part in last_message.map_or(&[][..], |message| items_of(&message["content"])) {
         if part["type"] == "refusal" {
             stop = Stop::Refusal;
         }
-        text.extend([text_of(&part["text"]), text_of(&part["refusal"])]);
+        text.extend([
+            answer_in(part).unwrap_or_default(),
+            text_of(&part["refusal"]),
+        ]);
     }
     let is_call = |item: &Value| item["type"] == "function_call";
     // The calls of a reply that did not finish may be partial, and are never run.

@@ -114,6 +114,12 @@ pub(super) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// The text of one part of a message, unless that part is thinking or no text at all.
+pub(super) fn answer_in(part: &Value) -> Option<&str> {
+    let is_text = matches!(text_of(&part["type"]), "" | "text" | "output_text");
+    (part["text"].as_str().or(part.as_str())).filter(|_| is_text && part["thought"] != true)
+}
+
 /// The items of `value`, or none if it is not an array.
 pub(super) fn items_of(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)

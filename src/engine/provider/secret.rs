@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use serde_json::Value;
 
-use super::{Failure, Provider, Reply, Request};
+use super::{Failure, Provider, Reply, Request, fault};
 
 const REDACTED: &str = "REDACTED";
 const MAX_MESSAGE_CHARS: usize = 600;
@@ -146,7 +146,7 @@ impl<P: Provider> Provider for Guarded<P> {
             let result = self.provider.call(request, on_first_output).await;
             result
                 .map(|reply| self.clean_reply(reply))
-                .map_err(|failure| self.clean_failure(failure))
+                .or_else(|failure| fault::refusal_if_blocked(self.clean_failure(failure)))
         })
     }
 }

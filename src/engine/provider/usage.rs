@@ -42,7 +42,7 @@ pub(super) fn of_chat_completions(usage: &Value) -> Option<Usage> {
     let output = usage["completion_tokens"].as_u64().max(beyond_prompt);
     let (read, write) = (&details["cached_tokens"], &details["cache_write_tokens"]);
     Some(Usage {
-        reported_usd: dollars(&usage["cost"]),
+        reported_usd: of_openrouter(usage),
         ..from_subsets(prompt, read, write, output)?
     })
 }
@@ -50,20 +50,33 @@ pub(super) fn of_chat_completions(usage: &Value) -> Option<Usage> {
 pub(super) fn of_responses(usage: &Value) -> Option<Usage> {
     let details = &usage["input_tokens_details"];
     let (read, write) = (&details["cached_tokens"], &details["cache_write_tokens"]);
-    from_subsets(
-        &usage["input_tokens"],
-        read,
-        write,
-        usage["output_tokens"].as_u64(),
-    )
+    let output = usage["output_tokens"].as_u64();
+    Some(Usage {
+        reported_usd: of_openrouter(usage),
+        ..from_subsets(&usage["input_tokens"], read, write, output)?
+    })
+}
+
+/// With the user's own provider key, `cost` is only OpenRouter's fee. Without one it is the whole
+/// bill, and the upstream figure repeats it.
+fn of_openrouter(usage: &Value) -> Option<f64> {
+    let cost = dollars(&usage["cost"])?;
+    match usage["is_byok"] == true {
+        true => Some(cost + dollars(&usage["cost_details"]["upstream_inference_cost"])?),
+        false => Some(cost),
+    }
 }
 
 pub(super) fn of_messages(usage: &Value) -> Option<Usage> {
-    reported(Tokens {
+    let tokens = Tokens {
         input: usage["input_tokens"].as_u64()?,
         cache_write: count(&usage["cache_creation_input_tokens"]),
         cache_read: count(&usage["cache_read_input_tokens"]),
         output: usage["output_tokens"].as_u64()?,
+    };
+    Some(Usage {
+        reported_usd: of_openrouter(usage),
+        ..reported(tokens)?
     })
 }
 

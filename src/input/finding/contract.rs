@@ -1,99 +1,142 @@
 //! What makes a finding valid, and why one is bounced.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::Value;
 
+use super::reply::{self, Answer, pattern};
 use super::{FailureScenario, Finding, Quotes, Related};
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 
 pub const MAX_QUOTE_CHARS: usize = 500;
 
+/// A field that every finding has once, however its JSON is broken.
+static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"["'](rule|quote|claim)["']\s*:|(failure_scenario|observed_break)"#)
+});
+static NOTHING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\{\s*["']?findings["']?\s*:\s*(\[\s*\]|null)\s*,?\s*\}"#));
+
 #[derive(Debug, Default)]
 pub struct Checked {
     pub valid: Vec<Finding>,
     /// One reason for each invalid finding.
     pub bounced: Vec<String>,
+    pub(super) invalid: Vec<Invalid>,
 }
 
-/// The JSON object in a reply, which may stand in a code fence or between sentences.
-pub fn parse_object(reply: &str) -> Result<Value, String> {
-    between_outer_braces(reply).or_else(|reason| in_only_fence(reply).ok_or(reason))
+/// The sound parts of an invalid finding, by which its correction is known.
+#[derive(Debug)]
+pub(super) struct Invalid {
+    pub rule: Option<String>,
+    pub file: Option<String>,
+    pub quote: Option<String>,
+    pub claim: Option<String>,
 }
 
-/// Sentences around the fence may have braces of their own, as when they quote a shell command.
-fn in_only_fence(reply: &str) -> Option<Value> {
-    let fenced = reply.split("```json\n").skip(1).exactly_one().ok()?;
-    serde_json::from_str(fenced.split_once("\n```")?.0).ok()
+pub(super) struct Unreadable {
+    reason: String,
+    /// How many it seems to hold.
+    pub findings: usize,
 }
 
-fn between_outer_braces(reply: &str) -> Result<Value, String> {
-    let start = reply.find('{').ok_or("it holds no JSON object")?;
-    let end = reply
-        .rfind('}')
-        .filter(|&end| end > start)
-        .map_or(reply.len(), |end| end + 1);
-    // Leading blank lines keep the parser's line numbers true to the whole reply.
-    let padded = "\n".repeat(reply[..start].matches('\n').count()) + &reply[start..end];
-    serde_json::from_str(&padded).map_err(|error| format!("it is not valid JSON: {error}"))
-}
-
-/// Sorts a reply's findings into valid and bounced. The error says why it cannot be parsed.
+/// Sorts a reply's findings into valid and bounced. The error says why it cannot be read.
 pub fn check(reply: &str, allowed: &Checklist, corpus: &Corpus) -> Result<Checked, String> {
-    let object = parse_object(reply)?;
-    let findings = object["findings"]
-        .as_array()
-        .ok_or("it has no `findings` list")?;
-    let mut quotes = Quotes::new(corpus);
-    let mut checked = Checked::default();
-    for (index, raw) in findings.iter().enumerate() {
-        match validate(raw, allowed, corpus, &mut quotes) {
-            Ok(finding) => checked.valid.push(finding),
-            Err(reason) => checked
-                .bounced
-                .push(format!("finding {}: {reason}", index + 1)),
-        }
+    read(reply, allowed, corpus).map_err(|unreadable| unreadable.reason)
+}
+
+/// As `check`, for a file of findings. It may be a bare list, or have any other fields.
+pub fn check_file(text: &str, allowed: &Checklist, corpus: &Corpus) -> Result<Checked, String> {
+    let whole = reply::leading_value(text, 0);
+    if let Ok((value, length)) = &whole
+        && text[*length..].trim().is_empty()
+        && let Some(findings) = value.as_array().or(value["findings"].as_array())
+    {
+        return Ok(sort(findings, allowed, corpus));
     }
-    Ok(checked)
+    match whole {
+        Err(reason) if text.trim_start().starts_with('[') => Err(reason),
+        _ => check(text, allowed, corpus),
+    }
 }
 
-/// What an agent's reply and its retry add up to.
-#[derive(Debug, Default, PartialEq)]
-pub struct Settled {
-    pub findings: Vec<Finding>,
-    pub bounced: usize,
-    pub rejected: usize,
-}
-
-/// A bounced finding is rejected unless the retry brings a new valid one in its place, so an agent
-/// cannot clear its count by saying nothing.
-pub fn settle<'a>(
-    replies: impl IntoIterator<Item = &'a str>,
+pub(super) fn read(
+    reply: &str,
     allowed: &Checklist,
     corpus: &Corpus,
-) -> Settled {
-    let mut parsed = replies
-        .into_iter()
-        .filter_map(|reply| check(reply, allowed, corpus).ok());
-    let Checked {
-        valid: mut findings,
-        bounced,
-    } = parsed.next().unwrap_or_default();
-    let retry = parsed.next().unwrap_or_default();
-    let first: std::collections::HashSet<Finding> = findings.iter().cloned().collect();
-    let kept = findings.len();
-    findings.extend(
-        retry
-            .valid
-            .into_iter()
-            .filter(|finding| !first.contains(finding)),
-    );
-    let unmended = bounced.len().saturating_sub(findings.len() - kept);
-    Settled {
-        findings,
-        bounced: bounced.len(),
-        rejected: unmended.max(retry.bounced.len()),
+) -> Result<Checked, Unreadable> {
+    let unreadable = |reason: &str| Unreadable {
+        reason: reason.to_owned(),
+        findings: findings_in_unreadable(reply, allowed, corpus),
+    };
+    let answer = Answer::of(reply).map_err(|reason| unreadable(&reason))?;
+    let findings = answer.object["findings"].as_array();
+    let findings = findings.ok_or_else(|| unreadable("it has no `findings` list"))?;
+    let fields = answer.object.as_object().into_iter().flatten();
+    let others = fields.filter(|(name, _)| *name != "findings");
+    let others = others
+        .map(|(name, value)| format!("{name:?}: {value}"))
+        .join("\n");
+    let rest = [answer.before, answer.after, &others];
+    if rest.iter().any(|words| FIELD.is_match(words)) {
+        return Err(unreadable(
+            "part of a finding stands outside its `findings` list",
+        ));
     }
+    if findings.is_empty()
+        && (answer.is_inside_a_sentence() || rest.into_iter().any(reply::declines))
+    {
+        return Err(Unreadable {
+            reason: "the words around its empty list leave open whether the audit was done; \
+                     if it was not, say so and give no JSON"
+                .to_owned(),
+            findings: 0,
+        });
+    }
+    Ok(sort(findings, allowed, corpus))
+}
+
+/// Broken JSON, or prose that names a rule or a file, is taken to hold at least one. Those in its
+/// thinking count if it has no others, since no answer withdrew them.
+fn findings_in_unreadable(reply: &str, allowed: &Checklist, corpus: &Corpus) -> usize {
+    let text = NOTHING.replace_all(reply::after_thinking(reply).unwrap_or(reply), "");
+    let by_fields = |text: &str| {
+        let fields = FIELD.find_iter(text).map(|field| field.as_str());
+        fields.counts().into_values().max()
+    };
+    let mut words = text.split(|c: char| c.is_whitespace() || "`'\"*,;:()[]".contains(c));
+    let is_name = |word: &str| {
+        let word = word.trim_end_matches('.');
+        allowed.rule(word).is_some() || file_named(word, corpus).is_some()
+    };
+    let may_hold_one = text.contains('{') || words.any(is_name);
+    (by_fields(&text).or_else(|| by_fields(reply))).unwrap_or(usize::from(may_hold_one))
+}
+
+fn sort(findings: &[Value], allowed: &Checklist, corpus: &Corpus) -> Checked {
+    let mut quotes = Quotes::new(corpus);
+    let mut checked = Checked::default();
+    for (number, raw) in (1..).zip(findings) {
+        match validate(raw, allowed, corpus, &mut quotes) {
+            Ok(finding) => checked.valid.push(finding),
+            Err(reason) => {
+                let field = |name| words(raw, name).ok();
+                let rule = field("rule").and_then(|id| allowed.rule(id.trim()));
+                let file = field("file").and_then(|path| file_named(path, corpus));
+                checked.bounced.push(format!("finding {number}: {reason}"));
+                checked.invalid.push(Invalid {
+                    rule: rule.map(|rule| rule.id.clone()),
+                    file: file.map(Into::into),
+                    quote: field("quote").map(Into::into),
+                    claim: field("claim").map(Into::into),
+                });
+            }
+        }
+    }
+    checked
 }
 
 fn validate(
@@ -103,7 +146,7 @@ fn validate(
     quotes: &mut Quotes,
 ) -> Result<Finding, String> {
     let rule = words(raw, "rule")?.trim();
-    let file = path(raw)?;
+    let file = words(raw, "file")?.trim();
     let line = line(raw).ok_or("`line` is missing or not a line number")?;
     let quote = words(raw, "quote")?;
     let claim = words(raw, "claim")?.to_owned();
@@ -118,9 +161,8 @@ fn validate(
     if allowed.rule(rule).is_none() {
         return Err(format!("the rule `{rule}` is not in this task"));
     }
-    if corpus.text(file).is_none() {
-        return Err(format!("the file `{file}` is not in the corpus"));
-    }
+    let file = file_named(file, corpus)
+        .ok_or_else(|| format!("the file `{file}` is not in the corpus"))?;
     if quote.chars().count() > MAX_QUOTE_CHARS {
         return Err(format!("the quote is over {MAX_QUOTE_CHARS} characters"));
     }
@@ -143,9 +185,7 @@ fn related(raw: &Value, corpus: &Corpus) -> Vec<Related> {
     let entries = raw["related"].as_array().into_iter().flatten();
     entries
         .filter_map(|entry| {
-            let file = path(entry)
-                .ok()
-                .filter(|file| corpus.text(file).is_some())?;
+            let file = file_named(entry["file"].as_str()?, corpus)?;
             Some(Related {
                 file: file.to_owned(),
                 line: line(entry).filter(|&line| line > 0),
@@ -161,8 +201,13 @@ fn words<'a>(object: &'a Value, field: &str) -> Result<&'a str, String> {
     text.ok_or_else(|| format!("`{field}` is missing or blank"))
 }
 
-fn path(object: &Value) -> Result<&str, String> {
-    Ok(words(object, "file")?.trim().trim_start_matches("./"))
+/// The text file that `written` names, which may start with `./` or have Windows' separators.
+fn file_named<'a>(written: &str, corpus: &'a Corpus) -> Option<&'a str> {
+    let find = |path: &str| {
+        let path = corpus.path(path.trim().trim_start_matches("./"));
+        path.filter(|path| corpus.text(path).is_some())
+    };
+    find(written).or_else(|| find(&written.replace('\\', "/")))
 }
 
 /// Also written as `"3"` or `3.0`.
@@ -173,23 +218,23 @@ fn line(object: &Value) -> Option<u32> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use serde_json::json;
 
     use super::*;
 
-    fn setting() -> (Checklist, Corpus) {
+    pub fn setting() -> (Checklist, Corpus) {
         let lens = "version = 1\nname = 'scope'\n[[rule]]\nid = 'over-scope'\nholds = 'x'";
         let text = format!("# Title\n\nscope: general\n{}\n", "x".repeat(600));
         (
             Checklist {
                 lenses: vec![toml::from_str(lens).unwrap()],
             },
-            Corpus::from_texts([("a.md".to_owned(), text)]),
+            Corpus::from_texts(["a.md", "b/c.md"].map(|path| (path.to_owned(), text.clone()))),
         )
     }
 
-    fn finding(change: Value) -> Value {
+    pub fn finding(change: Value) -> Value {
         let mut finding = json!({
             "rule": "over-scope", "file": "a.md", "line": 1, "quote": "scope:  general",
             "claim": "One laptop.", "failure_scenario": {"input": "i", "observed_break": "b"},
@@ -201,7 +246,7 @@ mod tests {
         finding
     }
 
-    fn reply(findings: &[Value]) -> String {
+    pub fn reply(findings: &[Value]) -> String {
         json!({ "findings": findings }).to_string()
     }
 
@@ -267,6 +312,14 @@ mod tests {
             r#"{"findings": [{"rule": "x"}, {"ru"#,
             r#"Not {"findings": []} but {"findings": [1]}"#,
             "} {",
+            r#"I cannot audit this. I will not reply {"findings": []}"#,
+            r#"Je ne répondrai pas {"findings": []}"#,
+            "I was unable to open the files.\n```json\n{\"findings\": []}\n```",
+            r#"{"findings": [], "error": "I can’t read these files."}"#,
+            r#"<think>{"findings": []}</think>"#,
+            r#"{"findings": [{"rule": "x"}], "findings": []}"#,
+            r#"{"findings": [], "issues": [{"rule": "x"}]}"#,
+            r#"{"findings": []}, {"rule": "x"}]}"#,
             "```json\n{\"findings\": []}\n```\n```json\n{\"findings\": [1]}\n```",
         ] {
             assert!(check(text, &checklist, &corpus).is_err(), "{text}");
@@ -274,18 +327,26 @@ mod tests {
     }
 
     #[test]
-    fn a_retry_adds_to_the_valid_findings_and_the_rest_is_rejected() {
+    fn a_clean_bill_may_have_words_around_it() {
         let (checklist, corpus) = setting();
-        let (good, bad) = (finding(json!({})), finding(json!({"quote": "absent"})));
-        let mended = finding(json!({"quote": "Title"}));
-        let first = reply(&[good.clone(), bad.clone()]);
-        let counts = |retry: &str| {
-            let settled = settle([&*first, retry], &checklist, &corpus);
-            (settled.findings.len(), settled.bounced, settled.rejected)
-        };
-        assert_eq!(counts(&reply(&[good.clone(), mended])), (2, 1, 0));
-        assert_eq!(counts(&reply(&[bad])), (1, 1, 1));
-        assert_eq!(counts(&reply(&[good])), (1, 1, 1));
-        assert_eq!(counts("sorry"), (1, 1, 1));
+        for text in [
+            "I read every note and no rule is broken.\n\n```json\n{\"findings\": []}\n```\nThat is all.",
+            r#"Here is the result: {"findings": []}"#,
+            r#"```json {"findings": [], "summary": "Clean."} ```"#,
+            r#"<think>I cannot be sure of {"findings": [{"rule": "x"}]}</think>{"findings": []}"#,
+        ] {
+            assert!(check(text, &checklist, &corpus).is_ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_file_may_be_a_bare_list_and_spell_paths_as_windows_does() {
+        let (checklist, corpus) = setting();
+        let list = json!([".\\a.md", "b\\c.md"].map(|file| finding(json!({"file": file}))));
+        let checked = check_file(&format!("\n{list:#}\n"), &checklist, &corpus).unwrap();
+        let files = checked.valid.iter().map(|it| &it.file).collect_vec();
+        assert_eq!(files, ["a.md", "b/c.md"]);
+        let broken = check_file("[\n{\"rule\": \"x\"},\n]", &checklist, &corpus);
+        assert!(broken.unwrap_err().contains("trailing comma at line 3"));
     }
 }

@@ -2,10 +2,14 @@
 
 mod contract;
 mod quote;
+mod reply;
+mod retry;
 pub mod schema;
 
-pub use contract::{Settled, check, parse_object, settle};
+pub use contract::{check, check_file};
 pub use quote::Quotes;
+pub use reply::parse_object;
+pub use retry::{MAX_BOUNCED, Settled, settle};
 
 use serde::{Deserialize, Serialize};
 

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::{Brief, Ending, Limits, OnFullWindow, prompt};
 use crate::base::text::estimate_tokens;
+use crate::input::finding::MAX_BOUNCED;
 use crate::plan::model::{Reply, Request, Stop, ToolCall, ToolResult, ToolSpec, Turn};
 
 const SAVE_NOTES: &str = "save_notes";
 /// The rest of the window is kept for the agent's notes and for error in the estimate.
 const COMPACT_AT_PERCENT: u64 = 75;
-const MAX_BOUNCE_REASONS: usize = 50;
 
 /// Why a call gave no reply.
 pub enum Stopped {
@@ -30,7 +30,7 @@ pub trait Caller {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AgentEnd {
     pub ending: Ending,
-    /// The turns whose replies were parsable last messages: one, or two after a bounce.
+    /// The turns of its last messages, parsable or not: one, or two after a bounce.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finals: Vec<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -49,7 +49,9 @@ pub async fn work(
     let mut conversation = Conversation::new(brief, limits, cache_shared);
     let mut ending = conversation.converse(caller).await;
     // A retry only adds: if it fails by the agent's own doing, the first reply stands.
-    if !conversation.finals.is_empty() && ending.standing() == super::Standing::OwnFailure {
+    if !conversation.has_replied {
+        conversation.finals.clear();
+    } else if ending.standing() == super::Standing::OwnFailure {
         ending = Ending::Replied;
     }
     AgentEnd {
@@ -66,6 +68,8 @@ struct Conversation {
     request: Request,
     finals: Vec<u32>,
     compactions: u32,
+    /// One of its last messages was parsable.
+    has_replied: bool,
     has_retried: bool,
     notes_are_due: bool,
 }
@@ -100,6 +104,7 @@ impl Conversation {
             request,
             finals: Vec::new(),
             compactions: 0,
+            has_replied: false,
             has_retried: false,
             notes_are_due: false,
         }
@@ -147,8 +152,12 @@ impl Conversation {
             Stop::CutOff => return Some(Ending::CutOff),
             Stop::WindowFull => return (!self.ask_for_notes()).then_some(Ending::WindowFilled),
             Stop::TurnLimit => return Some(Ending::TurnLimit),
+            Stop::TimedOut => return Some(Ending::TimedOut),
             // Nothing of it may be echoed, so the retry repeats the request.
-            Stop::Unusable => return (!self.take_retry()).then_some(Ending::NoParsableReply),
+            Stop::Unusable => {
+                self.finals.push(turn);
+                return (!self.take_retry()).then_some(Ending::NoParsableReply);
+            }
             Stop::Done | Stop::Paused => {}
         }
         let assistant = Turn::Assistant {
@@ -166,10 +175,11 @@ impl Conversation {
     }
 
     fn judge_last_message(&mut self, turn: u32, text: &str) -> Option<Ending> {
+        self.finals.push(turn);
         let (complaint, otherwise) = match (self.brief.contract)(text) {
             Ok(mut bounced) => {
-                self.finals.push(turn);
-                bounced.truncate(MAX_BOUNCE_REASONS);
+                self.has_replied = true;
+                bounced.truncate(MAX_BOUNCED);
                 (
                     (!bounced.is_empty()).then(|| prompt::bounce(&bounced)),
                     Ending::Replied,

@@ -10,6 +10,8 @@ pub enum Ending {
     CutOff,
     NoParsableReply,
     TurnLimit,
+    /// A program ran past its time.
+    TimedOut,
     WindowFilled,
     /// The agent changed the scratch copy that it was to judge.
     ChangedWorkspace,
@@ -45,6 +47,7 @@ impl Ending {
             | Self::CutOff
             | Self::NoParsableReply
             | Self::TurnLimit
+            | Self::TimedOut
             | Self::WindowFilled
             | Self::ChangedWorkspace => Standing::OwnFailure,
             Self::PromptTooLong => Standing::DoesNotFit,

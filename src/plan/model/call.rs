@@ -117,10 +117,12 @@ pub enum Stop {
     /// The window filled during the reply.
     WindowFull,
     Refusal,
-    /// The provider could not make the reply fit the schema; none of it may be used.
+    /// The provider could not make the reply fit the schema, so it is never a whole answer.
     Unusable,
     /// A program with its own loop ran out of turns.
     TurnLimit,
+    /// A program ran past its time.
+    TimedOut,
 }
 
 /// An attempt that gave no reply.

@@ -3,6 +3,8 @@
 
 mod call;
 mod catalogue;
+mod family;
 
 pub use call::*;
 pub use catalogue::{Service, Traits, look_up, traits};
+pub use family::Family;

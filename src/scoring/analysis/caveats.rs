@@ -172,6 +172,7 @@ pub fn label(ending: Ending) -> &'static str {
         Ending::CutOff => "cut off",
         Ending::NoParsableReply => "no parsable reply",
         Ending::TurnLimit => "turn limit",
+        Ending::TimedOut => "timed out",
         Ending::WindowFilled => "window filled",
         Ending::ChangedWorkspace => "changed its workspace",
         Ending::PromptTooLong => "prompt too long",

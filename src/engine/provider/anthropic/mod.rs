@@ -7,9 +7,10 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
+use super::cache_marks::mark_for_claude;
 use super::endpoint::{Endpoint, Service};
 use super::response::items_of;
-use super::{Connection, Failure, Provider, Reply, Request, Turn, fault, secret, window};
+use super::{Connection, Failure, Family, Provider, Reply, Request, Turn, fault, secret, window};
 use message::Message;
 
 const SERVICE: Service = Service {
@@ -27,8 +28,31 @@ const SERVICE: Service = Service {
 struct Anthropic {
     endpoint: Endpoint,
     model: String,
-    effort: Option<String>,
+    thinking: Option<Thinking>,
     window: Option<u64>,
+}
+
+enum Thinking {
+    Adaptive { effort: String },
+    Budget { tokens: u64 },
+}
+
+const LEAST_THINKING_TOKENS: u64 = 1_024;
+
+impl Thinking {
+    fn new(model: &str, effort: &str) -> anyhow::Result<Self> {
+        if !Family::of(model).needs_thinking_budget() {
+            let effort = effort.to_owned();
+            return Ok(Self::Adaptive { effort });
+        }
+        let tokens = match effort {
+            "low" => 2_048,
+            "medium" => 8_192,
+            "high" | "xhigh" | "max" => 32_000,
+            _ => anyhow::bail!("{model} takes --effort low, medium or high, not {effort:?}"),
+        };
+        Ok(Self::Budget { tokens })
+    }
 }
 
 pub(super) fn connect(model: &str, connection: &Connection) -> anyhow::Result<Arc<dyn Provider>> {
@@ -37,7 +61,9 @@ pub(super) fn connect(model: &str, connection: &Connection) -> anyhow::Result<Ar
     let anthropic = Anthropic {
         endpoint,
         model: model.to_owned(),
-        effort: connection.effort.clone(),
+        thinking: (connection.effort.as_deref())
+            .map(|effort| Thinking::new(model, effort))
+            .transpose()?,
         window: connection.window,
     };
     Ok(secret::guard(anthropic, secrets))
@@ -63,9 +89,17 @@ impl Anthropic {
             let format = json!({"type": "json_schema", "schema": request.schema.portable});
             body["output_config"]["format"] = format;
         }
-        if let Some(effort) = &self.effort {
-            body["thinking"] = json!({"type": "adaptive"});
-            body["output_config"]["effort"] = json!(effort);
+        match &self.thinking {
+            Some(Thinking::Adaptive { effort }) => {
+                body["thinking"] = json!({"type": "adaptive"});
+                body["output_config"]["effort"] = json!(effort);
+            }
+            Some(Thinking::Budget { tokens }) => {
+                // Half of the output limit is kept for the answer.
+                let most = (request.max_output_tokens / 2).max(LEAST_THINKING_TOKENS);
+                body["thinking"] = json!({"type": "enabled", "budget_tokens": most.min(*tokens)});
+            }
+            None => {}
         }
         body
     }
@@ -109,15 +143,11 @@ fn text_block(text: &str) -> Option<Value> {
     (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
 }
 
-fn mark_for_cache(block: Option<&mut Value>) {
-    if let Some(block) = block {
-        block["cache_control"] = json!({"type": "ephemeral"});
-    }
-}
-
 fn messages(request: &Request) -> Value {
     let mut opening = Vec::from_iter(text_block(&request.shared));
-    mark_for_cache(opening.last_mut().filter(|_| request.cache_shared));
+    if request.cache_shared {
+        opening.iter_mut().for_each(mark_for_claude);
+    }
     opening.extend(text_block(&request.task));
     let mut messages = vec![("user", opening)];
     for turn in &request.turns {
@@ -146,7 +176,7 @@ fn messages(request: &Request) -> Value {
         // exceed. So the end of the previous request is marked as well.
         let from_user = messages.iter_mut().filter(|(role, _)| *role == "user");
         for (_, blocks) in from_user.rev().take(2) {
-            mark_for_cache(blocks.last_mut());
+            blocks.last_mut().into_iter().for_each(mark_for_claude);
         }
     }
     let messages = messages.into_iter().map(|(role, blocks)| {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::engine::provider::response::{append, items_of, objects_in, take, text_of};
+use crate::engine::provider::response::{answer_in, append, items_of, objects_in, take, text_of};
 use crate::engine::provider::{Failure, Reply, Stop, ToolCall, fault, usage};
 
 /// Fields that arrive in fragments. Any other is whole, and its last value stands.
@@ -22,6 +22,8 @@ pub(super) struct Completion {
     message: Map<String, Value>,
     calls: Vec<Map<String, Value>>,
     reasoning_details: Vec<Map<String, Value>>,
+    /// The parts of a content list that are not the answer, such as Mistral's thinking.
+    thoughts: Vec<Value>,
     finish_reason: Option<String>,
     usage: Value,
     pub is_from_ollama: bool,
@@ -47,15 +49,34 @@ impl Completion {
         for detail in objects_in(take(&mut part, "reasoning_details")) {
             self.add_reasoning_detail(detail, is_fragment);
         }
+        if part["content"].is_array() {
+            let pieces = take(&mut part, "content");
+            items_of(&pieces).iter().for_each(|it| self.add_piece(it));
+        }
         if let Value::Object(part) = part {
             merge(&mut self.message, part);
+        }
+    }
+
+    fn add_piece(&mut self, piece: &Value) {
+        if let Some(text) = answer_in(piece) {
+            return append(&mut self.message, "content", text);
+        }
+        let earlier = self
+            .thoughts
+            .last_mut()
+            .and_then(|it| it.get_mut("thinking"));
+        match (earlier, &piece["thinking"]) {
+            (Some(Value::Array(earlier)), Value::Array(more)) => earlier.extend_from_slice(more),
+            (Some(Value::String(earlier)), Value::String(more)) => earlier.push_str(more),
+            _ => self.thoughts.push(piece.clone()),
         }
     }
 
     /// A first chunk with only a role may come before the prompt has been read.
     pub fn has_output(&self) -> bool {
         let has_text = |field: &&str| self.message.get(*field).is_some_and(|text| text != "");
-        !self.calls.is_empty() || FRAGMENTED.iter().any(has_text)
+        !self.calls.is_empty() || !self.thoughts.is_empty() || FRAGMENTED.iter().any(has_text)
     }
 
     pub fn is_finished(&self) -> bool {
@@ -112,13 +133,7 @@ impl Completion {
             Some("model_length") => Stop::WindowFull,
             _ => Stop::Done,
         };
-        let text = match &raw["content"] {
-            Value::String(text) => text.clone(),
-            parts => items_of(parts)
-                .iter()
-                .map(|it| text_of(&it["text"]))
-                .collect(),
-        };
+        let text = text_of(&raw["content"]).to_owned();
         let mut calls = self.calls;
         if let Value::Object(function) = take(&mut raw, "function_call") {
             calls.push(Map::from_iter([("function".into(), function.into())]));
@@ -129,7 +144,10 @@ impl Completion {
             .map(|(number, call)| finish_call(call, format!("call_{turn}_{number}")))
             .unzip();
         raw["role"] = json!("assistant");
-        if raw["content"].is_null() {
+        if !self.thoughts.is_empty() {
+            let answer = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+            raw["content"] = self.thoughts.into_iter().chain(answer).collect();
+        } else if raw["content"].is_null() {
             raw["content"] = json!("");
         }
         if !echoes.is_empty() {

@@ -1,19 +1,20 @@
 //! Any Chat Completions server: llama-server, vLLM, OpenRouter, Gemini and the like.
 
+mod caching;
 mod completion;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::endpoint::{BEARER, Endpoint, Service, v1_by_default};
+use super::optional::{self, Offer, Optional};
 use super::{
-    Connection, Failure, FailureKind, Provider, Reply, Request, Stop, ToolResult, Turn, fault,
-    secret, window,
+    Connection, Failure, FailureKind, Family, Provider, Reply, Request, Stop, ToolResult, Turn,
+    fault, secret, window,
 };
 use completion::Completion;
 
@@ -27,21 +28,17 @@ const SERVICE: Service = Service {
     headers: &[],
 };
 
-/// A request field that some servers refuse. After one refusal, later calls do without it.
-struct Optional {
-    field: &'static str,
-    /// What a refusal of it mentions.
-    sign: &'static str,
-    renamed: Option<&'static str>,
-    refused: AtomicBool,
-}
-
 struct Compat {
     endpoint: Endpoint,
     model: String,
     effort: Option<String>,
     window: Option<u64>,
-    optional: [Optional; 3],
+    family: Family,
+    /// Ollama ignores the newer name of this field, and OpenAI's reasoning models refuse the older.
+    max_tokens: Optional,
+    response_format: Optional,
+    stream_options: Optional,
+    cache_marks: Optional,
     /// Ids of the requests whose prompt left less of the window than their output limit.
     cramped: Mutex<HashSet<String>>,
 }
@@ -49,27 +46,16 @@ struct Compat {
 pub(super) fn connect(model: &str, connection: &Connection) -> anyhow::Result<Arc<dyn Provider>> {
     let endpoint = Endpoint::new(&SERVICE, connection)?;
     let secrets = endpoint.secrets.clone();
-    let optional = [
-        // Ollama ignores the newer name, and OpenAI's reasoning models refuse the older.
-        (
-            "max_tokens",
-            "max_completion_tokens",
-            Some("max_completion_tokens"),
-        ),
-        ("response_format", "response_format", None),
-        ("stream_options", "stream_options", None),
-    ];
     let compat = Compat {
         endpoint,
         model: model.to_owned(),
         effort: connection.effort.clone(),
         window: connection.window,
-        optional: optional.map(|(field, sign, renamed)| Optional {
-            field,
-            sign,
-            renamed,
-            refused: AtomicBool::new(false),
-        }),
+        family: Family::of(model),
+        max_tokens: Optional::new("max_tokens", &["max_completion_tokens"]),
+        response_format: Optional::new("response_format", &["response_format"]),
+        stream_options: Optional::new("stream_options", &["stream_options"]),
+        cache_marks: Optional::cache_marks(),
         cramped: Mutex::default(),
     };
     Ok(secret::guard(compat, secrets))
@@ -80,53 +66,48 @@ impl Compat {
         self.cramped.lock().expect("no holder panics")
     }
 
-    fn body(&self, request: &Request, is_cramped: bool) -> Value {
+    fn body(&self, request: &Request, is_cramped: bool) -> (Value, [Offer<'_>; 4]) {
+        let offers @ [max_tokens, response_format, stream_options, cache_marks] = [
+            self.max_tokens.offer_if(!is_cramped),
+            // A grammar for the last message would forbid the tool calls before it.
+            self.response_format.offer_if(request.tools.is_empty()),
+            self.stream_options.offer_if(true),
+            self.cache_marks.offer_if(caching::needs_marks(self.family)),
+        ];
         let tool_result = |result: &ToolResult| json!({"role": "tool", "tool_call_id": result.id, "content": marked(result)});
-        let mut body = json!({
-            "model": self.model,
-            "stream": true,
-            "stream_options": {"include_usage": true},
-        });
+        let mut body = json!({"model": self.model, "stream": true});
+        if stream_options.is_made {
+            body["stream_options"] = json!({"include_usage": true});
+        }
         // Without a limit the reply may fill the window, which here is the lower limit.
-        if !is_cramped {
+        if max_tokens.is_made {
             body["max_tokens"] = request.max_output_tokens.into();
+        } else if !is_cramped {
+            body["max_completion_tokens"] = request.max_output_tokens.into();
         }
         body["messages"] = messages(request, tool_result);
+        if cache_marks.is_made {
+            caching::mark(&mut body, request, self.family);
+        }
         if let Some(effort) = &self.effort {
             body["reasoning_effort"] = json!(effort);
         }
-        // A grammar for the last message would forbid the tool calls before it.
-        if request.tools.is_empty() {
-            let schema = if self.endpoint.is_local() {
+        if response_format.is_made {
+            let schema = if self.endpoint.is_local {
                 json!({"name": "reply", "schema": request.schema.tight})
             } else {
                 json!({"name": "reply", "strict": true, "schema": request.schema.portable})
             };
             body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
-        } else {
+        }
+        if !request.tools.is_empty() {
             body["tools"] = tools(request);
         }
-        for option in &self.optional {
-            if option.refused.load(Ordering::Relaxed)
-                && let Some(value) = body
-                    .as_object_mut()
-                    .and_then(|body| body.remove(option.field))
-                && let Some(renamed) = option.renamed
-            {
-                body[renamed] = value;
-            }
-        }
-        body
+        (body, offers)
     }
 
-    /// Makes the refusal of a field that `body` can do without worth a retry.
-    fn learn_from(&self, failure: Failure, request: &Request, body: &Value) -> Failure {
-        let without = |field: &str| Failure {
-            kind: FailureKind::Transient,
-            retry_after_ms: Some(0),
-            message: format!("going on without {field}: {failure}"),
-            usage: failure.usage,
-        };
+    /// Makes the refusal of a field that the request can do without worth a retry.
+    fn learn_from(&self, failure: Failure, request: &Request, offers: &[Offer]) -> Failure {
         // vLLM and OpenRouter count the output limit against the window, and name it if they do.
         let limit = request.max_output_tokens.to_string();
         let (_status, said) = failure.message.split_once(':').unwrap_or_default();
@@ -135,16 +116,9 @@ impl Compat {
             && numbers.any(|number| number == limit)
             && self.cramped().insert(request.id.clone())
         {
-            return without("max_tokens");
+            return optional::retry_without("max_tokens", failure);
         }
-        let blamed = self.optional.iter().find(|option| {
-            body.get(option.field).is_some() && failure.message.contains(option.sign)
-        });
-        if let Some(option) = blamed.filter(|_| failure.kind == FailureKind::Rejected) {
-            option.refused.store(true, Ordering::Relaxed);
-            return without(option.field);
-        }
-        failure
+        optional::learn_from(failure, offers)
     }
 }
 
@@ -156,9 +130,9 @@ impl Provider for Compat {
     ) -> BoxFuture<'a, Result<Reply, Failure>> {
         Box::pin(async move {
             let is_cramped = self.cramped().contains(&request.id);
-            let body = self.body(request, is_cramped);
+            let (body, offers) = self.body(request, is_cramped);
             let sent = self.endpoint.post(SERVICE.route, &body).await;
-            let response = sent.map_err(|failure| self.learn_from(failure, request, &body))?;
+            let response = sent.map_err(|failure| self.learn_from(failure, request, &offers))?;
             drop(body);
             let mut on_first_output = Some(on_first_output);
             let mut completion = Completion::default();

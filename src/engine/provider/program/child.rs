@@ -32,7 +32,7 @@ impl Finished {
     /// The failure of an agent CLI that ended without its usual account of the run.
     pub fn without_result(&self, name: &str) -> Failure {
         let failure = self.failure(FailureKind::Rejected, &format!("{name} gave no result"));
-        match fault::classify(None, &failure.message) {
+        match fault::classify_for_program(None, &failure.message) {
             FailureKind::Transient => failure,
             kind => Failure { kind, ..failure },
         }
@@ -51,7 +51,11 @@ impl Drop for Group {
     }
 }
 
-pub(super) async fn run(mut command: Command, timeout: Duration) -> Result<Finished, Failure> {
+/// `None` if it ran past `timeout`.
+pub(super) async fn run(
+    mut command: Command,
+    timeout: Duration,
+) -> Result<Option<Finished>, Failure> {
     let name = command.as_std().get_program().display().to_string();
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.process_group(0).spawn().map_err(|error| {
@@ -71,17 +75,18 @@ pub(super) async fn run(mut command: Command, timeout: Duration) -> Result<Finis
         status
     };
     let ran = tokio::time::timeout(timeout, async { tokio::try_join!(exit, stdout, stderr) });
-    // Not worth a retry: it would most likely spend as much again, to the same end.
-    let stopped =
-        |why| Failure::perhaps_billed(FailureKind::Rejected, format!("{name} was stopped: {why}"));
     match ran.await {
-        Ok(Ok((status, stdout, stderr))) => Ok(Finished {
+        Ok(Ok((status, stdout, stderr))) => Ok(Some(Finished {
             status,
             stdout,
             stderr,
-        }),
-        Ok(Err(error)) => Err(stopped(error.to_string())),
-        Err(_) => Err(stopped(format!("it ran for over {timeout:?}"))),
+        })),
+        // Not worth a retry: it would most likely spend as much again, to the same end.
+        Ok(Err(error)) => Err(Failure::perhaps_billed(
+            FailureKind::Rejected,
+            format!("{name} was stopped: {error}"),
+        )),
+        Err(_) => Ok(None),
     }
 }
 

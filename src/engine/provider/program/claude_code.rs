@@ -46,6 +46,8 @@ impl Program for ClaudeCode {
         command
             .args(["-p", "--output-format", "json", "--model", &self.model])
             .args(["--tools", tools])
+            // In its `auto` mode it would read outside the copy without asking.
+            .args(["--permission-mode", "dontAsk"])
             // Otherwise the corpus's hooks and MCP servers would run.
             .args(["--setting-sources", "", "--strict-mcp-config"])
             .args(["--disable-slash-commands", "--no-session-persistence"])
@@ -119,7 +121,7 @@ fn failure_of(result: &Value) -> Failure {
     let subtype = text_of(&result["subtype"]);
     let kind = match subtype {
         "error_max_budget_usd" => FailureKind::Rejected,
-        _ => fault::classify(status.and_then(|status| status.try_into().ok()), &said),
+        _ => fault::classify_for_program(status.and_then(|status| status.try_into().ok()), &said),
     };
     let said = if said.is_empty() { subtype } else { &said };
     Failure::perhaps_billed(kind, format!("claude failed: {said}"))

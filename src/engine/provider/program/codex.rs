@@ -45,6 +45,8 @@ impl Program for Codex {
             .args(["--ignore-user-config", "--ignore-rules"])
             // An AGENTS.md in the corpus is a document to judge, not an instruction.
             .args(["-c", "project_doc_max_bytes=0"])
+            // A search could find a published key.
+            .args(["-c", "web_search=\"disabled\""])
             .arg("--output-schema")
             .arg(schema)
             .env_remove("ANTHROPIC_API_KEY")
@@ -88,7 +90,7 @@ impl Program for Codex {
         }
         let failure = match error {
             Some(said) => Failure::perhaps_billed(
-                fault::classify(None, &said),
+                fault::classify_for_program(None, &said),
                 format!("codex failed: {said}"),
             ),
             None => finished.without_result("codex"),

@@ -67,7 +67,10 @@ impl Program for AnyProgram {
         }
         let (text, stop) = match text::decode(&finished.stdout) {
             Some(text) => (text, Stop::Done),
-            None => (String::new(), Stop::Unusable),
+            None => (
+                String::from_utf8_lossy(&finished.stdout).into(),
+                Stop::Unusable,
+            ),
         };
         Ok(Reply {
             usage: usage::estimated(request, packet, &text),

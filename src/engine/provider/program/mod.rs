@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::packet::{self, Delivery};
-use super::{Connection, Failure, FailureKind, Provider, Reply, Request, secret, workspace};
+use super::{Connection, Failure, FailureKind, Provider, Reply, Request, Stop, secret, workspace};
 use child::Finished;
 
 /// What differs between the programs.
@@ -125,7 +125,12 @@ impl<P: Program> Provider for Runner<P> {
             command.current_dir(&copy).stdin(input);
             self.program
                 .prepare(&mut command, request, &scratch.path().join(SCHEMA));
-            let finished = child::run(command, self.timeout).await?;
+            let Some(finished) = child::run(command, self.timeout).await? else {
+                return Ok(Reply {
+                    stop: Stop::TimedOut,
+                    ..Reply::default()
+                });
+            };
             let mut reply = self.program.read(&finished, request, &packet)?;
 
             let corpus = request.workspace.clone();

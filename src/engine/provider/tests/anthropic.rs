@@ -171,3 +171,23 @@ async fn a_stream_that_fails_or_ends_early_is_discarded() {
         assert!(failure.message.contains(cause), "{failure}");
     }
 }
+
+#[tokio::test]
+async fn a_model_without_adaptive_thinking_gets_a_budget_for_its_effort() {
+    let server = serving(Response::anthropic("{}", &[], BILLED));
+    let mut connection = connection("anthropic/claude-haiku-4-5", Some(&server));
+    connection.effort = Some("high".into());
+    let request = Request {
+        max_output_tokens: 10_000,
+        ..request()
+    };
+    send(&connection, &request).await.unwrap();
+    let body = last_body(&server);
+    assert_eq!(
+        body["thinking"],
+        json!({"type": "enabled", "budget_tokens": 5_000})
+    );
+    assert_eq!(body["output_config"].get("effort"), None);
+    connection.effort = Some("keen".into());
+    assert!(connect(&connection).is_err());
+}

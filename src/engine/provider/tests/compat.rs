@@ -210,3 +210,60 @@ async fn an_output_limit_that_overflows_the_window_is_not_a_prompt_that_does() {
         }
     }
 }
+
+#[tokio::test]
+async fn content_in_parts_is_joined_without_its_thinking() {
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let thinking = |texts: &[Value]| json!({"type": "thinking", "thinking": texts});
+    let contents = [
+        json!([thinking(&[text("{\"a\"")])]),
+        json!([thinking(&[text(": 0}")]), text("{\"a\"")]),
+        json!([text(": ")]),
+        json!("1}"),
+    ];
+    let events = contents.map(|it| json!({"choices": [{"delta": {"content": it}}]}));
+    let response = Response::sse(&[&events[..], &[json!("[DONE]")]].concat());
+    let reply = outcome(MODEL, response).await.unwrap();
+    assert_eq!(reply.text, "{\"a\": 1}");
+    let thought = thinking(&[text("{\"a\""), text(": 0}")]);
+    assert_eq!(reply.raw["content"], json!([thought, text(&reply.text)]));
+
+    for message in [
+        json!({"content": [{"type": "reasoning", "text": "{}"}]}),
+        json!({"content": [{"text": "{}", "thought": true}]}),
+        json!({"content": null, "reasoning_content": "{}"}),
+    ] {
+        assert_eq!(
+            outcome(MODEL, whole(message, Value::Null))
+                .await
+                .unwrap()
+                .text,
+            ""
+        );
+    }
+}
+
+#[tokio::test]
+async fn with_the_users_own_key_openrouters_cost_is_only_its_fee() {
+    for (is_byok, upstream, usd) in [
+        (true, Some(4.0), Some(4.25)),
+        (true, None, None),
+        (false, Some(0.25), Some(0.25)),
+    ] {
+        let usage = json!({
+            "prompt_tokens": 10, "completion_tokens": 5, "cost": 0.25, "is_byok": is_byok,
+            "cost_details": {"upstream_inference_cost": upstream},
+        });
+        let reply = outcome(MODEL, whole(json!({"content": "{}"}), usage)).await;
+        assert_eq!(reply.unwrap().usage.unwrap().reported_usd, usd);
+    }
+}
+
+#[tokio::test]
+async fn a_hosted_model_behind_a_private_address_gets_one_schema_for_every_lens() {
+    let server = serving(Response::chat("{}", &[], BILLED));
+    let connection = connection("compat/gemini-3.8-flash", Some(&server));
+    send(&connection, &request()).await.unwrap();
+    let format = &last_body(&server)["response_format"];
+    assert_eq!(format["json_schema"]["schema"]["title"], "portable");
+}

@@ -228,3 +228,16 @@ async fn a_message_is_short_printable_and_free_of_the_urls_secrets() {
     );
     assert!(message.len() < 700);
 }
+
+#[tokio::test]
+async fn geminis_wait_is_read_from_the_body_and_its_quota_passes() {
+    let details = json!([{"@type": "QuotaFailure"}, {"retryDelay": "41.5s"}]);
+    let error = json!({"code": 429, "message": "Quota exceeded for metric", "details": details});
+    for status in [429, 200] {
+        let failure = failure(Response::json(status, &json!([{"error": error}]))).await;
+        assert_eq!(
+            (failure.kind, failure.retry_after_ms),
+            (Throttled, Some(41_500))
+        );
+    }
+}

@@ -108,7 +108,8 @@ async fn send(connection: &Connection, request: &Request) -> Result<Reply, Failu
         notices.fetch_add(1, Ordering::Relaxed);
     };
     let result = connect(connection).unwrap().call(request, &notify).await;
-    if result.is_ok() && traits(&connection.model).unwrap().caches {
+    let has_output = result.as_ref().is_ok_and(|it| it.stop != Stop::Refusal);
+    if has_output && traits(&connection.model).unwrap().caches {
         assert_eq!(
             notices.into_inner(),
             1,

@@ -116,3 +116,52 @@ async fn a_stream_that_fails_or_ends_early_is_classified() {
         assert_eq!(outcome(MODEL, response).await.unwrap_err().kind, kind);
     }
 }
+
+#[tokio::test]
+async fn a_block_by_policy_is_a_billed_refusal() {
+    for code in ["bio_policy", "misalignment_policy_violation"] {
+        let mut events = events(&[], "failed", None);
+        let error = json!({"code": code, "message": "No."});
+        events.last_mut().unwrap()["response"]["error"] = error.clone();
+        let reply = outcome(MODEL, Response::sse(&events)).await.unwrap();
+        assert_eq!(
+            (reply.stop, classes(&reply)),
+            (Stop::Refusal, [10, 200, 3_000, 4])
+        );
+        let up_front = Response::json(403, &json!({"error": error}));
+        assert_eq!(outcome(MODEL, up_front).await.unwrap().stop, Stop::Refusal);
+    }
+}
+
+#[tokio::test]
+async fn commentary_and_reasoning_are_never_the_reply() {
+    let mut commentary = says("{}");
+    commentary["phase"] = json!("commentary");
+    for item in [
+        commentary,
+        message(json!({"type": "reasoning_text", "text": "{}"})),
+    ] {
+        let response = Response::sse(&events(&[item], "completed", None));
+        assert_eq!(outcome(MODEL, response).await.unwrap().text, "");
+    }
+}
+
+#[tokio::test]
+async fn cache_marks_go_to_no_model_that_is_known_or_found_to_refuse_them() {
+    let server = Server::start(
+        |request| match request.json.to_string().contains("prompt_cache") {
+            true => Response::error(400, "any", "prompt_cache_breakpoint is not supported"),
+            false => Response::reply_to(request, "{}", BILLED),
+        },
+    );
+    let request = Request {
+        cache_shared: true,
+        ..request()
+    };
+    let old = connection("openai/gpt-5.5", Some(&server));
+    send(&old, &request).await.unwrap();
+    let provider = connect(&connection("openai/my-deployment", Some(&server))).unwrap();
+    let failure = provider.call(&request, &|| ()).await.unwrap_err();
+    assert_eq!(failure.kind, FailureKind::Transient);
+    provider.call(&request, &|| ()).await.unwrap();
+}

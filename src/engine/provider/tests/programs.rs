@@ -104,8 +104,8 @@ async fn no_process_outlives_an_exit_a_timeout_or_a_cancelled_call() {
 
     let mut slow = sleeper(&timed_out, "wait");
     slow.timeout = Duration::from_secs(2);
-    let failure = send(&slow, &request).await.unwrap_err();
-    assert!(failure.message.contains("ran for over 2s"), "{failure}");
+    let reply = send(&slow, &request).await.unwrap();
+    assert_eq!((reply.stop, reply.usage), (Stop::TimedOut, None));
     assert_dies(&timed_out).await;
 
     let endless = sleeper(&cancelled, "wait");
