@@ -118,9 +118,12 @@ pub struct AgentFlags {
     /// The model's context window [default: from the price file]
     #[arg(long, value_name = "TOKENS")]
     window: Option<u64>,
-    /// The longest reply, reasoning included [default: 16000]
+    /// The longest reply, reasoning included [default: 64000 for Claude, GPT and Gemini, else 25000]
     #[arg(long, value_name = "TOKENS")]
     max_output_tokens: Option<u64>,
+    /// The size of the model's tokens, as `doctor` measures it [default: by model, from 2.5 to 4]
+    #[arg(long, value_name = "BYTES")]
+    bytes_per_token: Option<f64>,
     /// The most turns of an agent with tools [default: 60]
     #[arg(long, value_name = "N")]
     max_turns: Option<u32>,
@@ -140,7 +143,7 @@ pub struct AgentFlags {
 impl AgentFlags {
     pub fn apply(self, settings: &mut Settings) {
         override_settings!(self => settings.agents; model, effort, access, stance, window, prices);
-        override_settings!(self => settings.agents; max_output_tokens, max_turns, max_findings, on_full_window);
+        override_settings!(self => settings.agents; max_output_tokens, bytes_per_token, max_turns, max_findings, on_full_window);
         self.limits.apply(&mut settings.spending);
     }
 }
@@ -152,6 +155,9 @@ pub struct LimitFlags {
     /// The provider's address, such as http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// Sends a header whose value is in that environment variable; may be repeated
+    #[arg(long = "header", value_name = "NAME=VARIABLE")]
+    headers: Vec<String>,
     /// The most calls at a time [default: by provider]
     #[arg(long, value_name = "N")]
     jobs: Option<usize>,
@@ -171,6 +177,9 @@ pub struct LimitFlags {
 
 impl LimitFlags {
     pub fn apply(self, spending: &mut Spending) {
+        if !self.headers.is_empty() {
+            spending.headers = self.headers;
+        }
         override_settings!(self => spending; base_url, jobs, max_usd, max_tokens, retries, timeout_seconds);
     }
 }

@@ -17,7 +17,7 @@ pub struct Charge {
 pub fn most_tokens(request: &Request) -> Tokens {
     let explored = request.workspace.texts().take_while(|_| request.explore);
     let explored: u64 = explored.map(|(_, text)| text.len() as u64).sum();
-    Tokens::most_for(request.bytes() + explored, request.max_output_tokens)
+    (request.tokenizer).most_for(request.bytes() + explored, request.max_output_tokens)
 }
 
 impl Charge {
@@ -33,6 +33,13 @@ impl Charge {
         Self {
             tokens,
             usd: usd.unwrap_or_default(),
+        }
+    }
+
+    pub fn dearer_by(self, factor: f64) -> Self {
+        Self {
+            usd: self.usd * factor,
+            ..self
         }
     }
 
@@ -81,8 +88,11 @@ impl Budget {
                     .max_usd
                     .map(|_| format!(" and ${:.2}", spent.usd))
                     .unwrap_or_default();
+                let next = self.max_usd.map(|_| format!(" and ${:.2}", most.usd));
+                let next = next.unwrap_or_default();
                 return Err(format!(
-                    "the budget of {limit} is spent: {} tokens{usd} are charged, and the next call may take {} tokens",
+                    "the budget of {limit} is spent: {} tokens{usd} are charged, and the next call may take \
+                     {} tokens{next}, with a reply as long as --max-output-tokens allows",
                     spent.tokens, most.tokens
                 ));
             }

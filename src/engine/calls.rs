@@ -13,8 +13,8 @@ use super::spender::{Halt, Spender};
 use crate::base::file::write_whole;
 use crate::base::text;
 use crate::plan::agent::{Caller, Ending, Stopped};
-use crate::plan::cost::Tokens;
-use crate::plan::model::{Failure, FailureKind, Reply, Request, Stop, Turn};
+use crate::plan::cost::{Day, Price, Tokens, Usage};
+use crate::plan::model::{Failure, FailureKind, Reply, Request, Stop, Tokenizer, Turn};
 use crate::record::index::{AgentLog, Saved};
 use crate::record::journal::{Answer, Answered, Event, PromptParts, Sent};
 
@@ -175,8 +175,12 @@ impl AgentCalls<'_> {
             None => (spender.throttle.enter(self.rank).await, None),
         };
         may_go_on()?;
-        let (reserved, price) = (budget::most_tokens(request), self.model.price.as_ref());
-        let most = Charge::of(&reserved, None, price);
+        let (price, excess) = (self.model.price_on(Day::today()), &self.model.excess);
+        let (reserved, price) = (
+            excess.of_tokens(budget::most_tokens(request)),
+            price.as_ref(),
+        );
+        let most = Charge::of(&reserved, None, price).dearer_by(excess.of_usd());
         if self.model.traits.own_tools && spender.budget.take_overrun_warning() {
             spender.progress.notice(
                 "note: an agent that runs its own loop reports its usage only at its end, \
@@ -206,6 +210,9 @@ impl AgentCalls<'_> {
             Ok(reply) => (reply.usage, Answer::Reply(reply.clone())),
             Err(failure) => (failure.usage, Answer::Failure(failure.clone())),
         };
+        if let Some(usage) = usage.filter(|_| !self.model.traits.own_tools) {
+            self.correct_estimates(&request, &usage, price);
+        }
         // A packet that is out will be answered, so what was set aside for it stays so.
         let is_out = matches!(&result, Err(failure) if failure.kind == FailureKind::Awaiting);
         let known = usage.as_ref().filter(|_| !is_out);
@@ -222,6 +229,22 @@ impl AgentCalls<'_> {
         }
         self.saving(self.log_answer(answer))?;
         Ok(result)
+    }
+
+    fn correct_estimates(&self, request: &Request, usage: &Usage, price: Option<&Price>) {
+        (self.model.excess).observe(&budget::most_tokens(request), usage, price);
+        let (bytes, expected) = (request.bytes(), request.tokenizer);
+        let measured = Tokenizer::measured(bytes, usage.tokens.prompt());
+        if bytes >= Tokenizer::MEASURABLE_BYTES
+            && expected.falls_short_of(measured)
+            && !self.model.is_estimate_corrected.replace(true)
+        {
+            self.spender.progress.notice(&format!(
+                "note: the server counts a token for every {0:.1} bytes, not {1}; \
+                 --bytes-per-token {0:.1} corrects forecasts and shards",
+                measured.bytes_per_token, expected.bytes_per_token
+            ));
+        }
     }
 
     fn log_sent(&self, turn: u32, request: &Request, reserved: Tokens) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod calls;
+mod excess;
 mod models;
 mod prefix_cache;
 mod progress;

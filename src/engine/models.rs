@@ -1,5 +1,6 @@
 //! The models of a run, each with its provider, price and limits.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,11 +8,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::excess::{Excess, GATEWAY_FEE};
 use super::provider::{self, Connection, Provider};
 use crate::plan::agent::Limits;
-use crate::plan::cost::Price;
+use crate::plan::cost::{Day, Price};
 use crate::plan::experiment::Experiment;
-use crate::plan::model::{self, Traits};
+use crate::plan::model::{self, ModelDefaults, Traits};
 
 pub struct Models {
     by_name: BTreeMap<String, Model>,
@@ -25,12 +27,22 @@ pub struct Model {
     pub traits: Traits,
     pub price: Option<Price>,
     pub limits: Limits,
+    pub(super) excess: Excess,
+    /// The user has been told that its tokens are smaller than estimated.
+    pub(super) is_estimate_corrected: Cell<bool>,
+}
+
+impl Model {
+    pub fn price_on(&self, day: Day) -> Option<Price> {
+        self.price.as_ref().map(|price| price.on(day))
+    }
 }
 
 impl Models {
     pub fn connect(
         experiment: &Experiment,
         prices: &BTreeMap<String, Price>,
+        defaults: &BTreeMap<String, ModelDefaults>,
         inbox: &Path,
     ) -> Result<Self> {
         let mut models = BTreeMap::new();
@@ -42,13 +54,15 @@ impl Models {
             let provider = provider::connect(&Connection {
                 model: name.clone(),
                 base_url: experiment.spending.base_url.clone(),
+                headers: experiment.spending.headers.clone(),
                 effort: experiment.agents.effort.clone(),
                 window: experiment.agents.window,
                 timeout: Duration::from_secs(experiment.spending.timeout_seconds),
                 max_turns: experiment.agents.max_turns,
                 inbox: inbox.to_owned(),
             })?;
-            let limits = experiment.agents.limits(&traits, price.as_ref());
+            let defaults = *defaults.get(&name).unwrap_or(&ModelDefaults::UNRECORDED);
+            let limits = (experiment.agents).limits_over(defaults, &traits, price.as_ref());
             // Some such servers ignore the model's name, so only the address tells them apart.
             let server = experiment
                 .spending
@@ -59,8 +73,9 @@ impl Models {
                 name,
                 server,
                 experiment.agents.effort,
-                experiment.agents.max_output_tokens
+                limits.max_output_tokens
             ]);
+            let excess = Excess::new(server.map_or(1.0, |_| GATEWAY_FEE));
             models.insert(
                 name,
                 Model {
@@ -69,6 +84,8 @@ impl Models {
                     traits,
                     price,
                     limits,
+                    excess,
+                    is_estimate_corrected: Cell::new(false),
                 },
             );
         }

@@ -20,6 +20,7 @@ use crate::input::corpus::Corpus;
 use crate::input::key::{self, Key};
 use crate::plan::agent::{Ending, Standing};
 use crate::plan::arm::{Arm, Task};
+use crate::plan::cost::Day;
 use crate::plan::experiment::{Experiment, Purpose};
 use crate::plan::model;
 use crate::plan::stage::{self, Inputs, Role};
@@ -261,6 +262,8 @@ impl Loader<'_> {
             };
         };
         let price = self.manifest.prices.get(model);
+        let price = price.map(|price| price.on(Day::at_ms(attempt.sent_ms)));
+        let price = price.as_ref();
         let usd = answer.usage.and_then(|usage| usage.usd(price));
         // Only a bill from the price file can be worked out again at other rates.
         let usd_uncached = answer.usage.and_then(|usage| {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::input::verdicts;
 use crate::plan::cost::Price;
 use crate::plan::experiment::{Experiment, Purpose, Settings};
+use crate::plan::model::ModelDefaults;
 use crate::plan::slot::Part;
 use crate::plan::source::InputHashes;
 
@@ -36,6 +37,9 @@ pub struct Manifest {
     pub inputs: InputHashes,
     pub prices_date: String,
     pub prices: BTreeMap<String, Price>,
+    /// What held for each model where the experiment is silent.
+    #[serde(default)]
+    pub model_defaults: BTreeMap<String, ModelDefaults>,
 }
 
 impl Manifest {

@@ -63,6 +63,65 @@ fn an_api_key_reaches_its_server_and_nothing_else_even_when_echoed() {
 }
 
 #[test]
+fn a_headers_value_reaches_the_server_and_nothing_else() {
+    for (model, ..) in SERVED {
+        let echo = Response::error(401, "any", &format!("Who is {SECRET}?"));
+        let (lab, server) = (Lab::new("window = 8192"), Server::after([echo], answer));
+        let mut command = lab.served_command(model, &server, "--arms solo --header Api-Key=GATE");
+        let value = format!("Token {SECRET}");
+        let ran = finish(command.env("GATE", &value)).exits(3);
+        assert!(ran.stderr.contains("Who is REDACTED"), "{}", ran.stderr);
+        assert!(
+            lab.resume("")
+                .exits(2)
+                .stderr
+                .contains("Api-Key is not set")
+        );
+        finish(lab.resume_command("").env("GATE", &value)).exits(0);
+        assert!(
+            server
+                .requests()
+                .iter()
+                .all(|it| it.headers["api-key"] == value)
+        );
+        assert!(files_holding(&lab.path("out"), SECRET).is_empty());
+    }
+}
+
+#[test]
+fn a_secret_typed_as_a_header_is_refused_and_not_repeated() {
+    let (lab, server) = (Lab::new(""), Server::start(answer));
+    for header in [
+        SECRET,
+        &format!("api-key={SECRET}"),
+        "api-key=secret0123456789",
+    ] {
+        let ran = lab
+            .run("compat/m", &server, &format!("--header {header}"))
+            .exits(2);
+        assert!(!ran.stderr.contains("0123456789") && !lab.path("out").exists());
+    }
+    let ran = finish(&mut lab.run_command("inbox/m", "--header a=PATH")).exits(2);
+    assert!(ran.stderr.contains("one server"), "{}", ran.stderr);
+}
+
+#[test]
+fn the_output_limit_is_the_one_that_the_models_maker_advises() {
+    for (model, flags, limit) in [
+        ("anthropic/claude-sonnet-5-6", "", 64_000),
+        ("compat/openai/gpt-6.2-sol", "", 64_000),
+        ("compat/m", "", 25_000),
+        (PRICED, "--max-output-tokens 900", 900),
+    ] {
+        let server = Server::start(answer);
+        Lab::new("")
+            .run(model, &server, &format!("--arms solo {flags}"))
+            .exits(0);
+        assert_eq!(server.requests()[0].json["max_tokens"], limit, "{model}");
+    }
+}
+
+#[test]
 fn one_providers_key_never_goes_to_anothers_server() {
     let (lab, server) = (Lab::new(""), Server::start(answer));
     let mut command = lab.served_command("compat/m", &server, "--arms solo");

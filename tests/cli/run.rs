@@ -407,7 +407,7 @@ fn a_cap_limits_the_packets_handed_out_and_no_page_lies_beside_them() {
             "--model",
             "inbox/me",
             "--max-tokens",
-            "50000",
+            "80000",
             "--out",
             "out",
         ],

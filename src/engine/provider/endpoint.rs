@@ -4,12 +4,13 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::response::Response;
 use super::{Connection, Failure, FailureKind, Family, Request, fault, secret};
+use crate::plan::model::split_header;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -63,14 +64,28 @@ impl Endpoint {
         let variable = service.key_variable;
         let key = std::env::var(variable).unwrap_or_default();
         let key = Some(key.trim()).filter(|key| !key.is_empty());
-        if key.is_none() && service.needs_key && connection.base_url.is_none() {
+        let is_direct = connection.base_url.is_none() && connection.headers.is_empty();
+        if key.is_none() && service.needs_key && is_direct {
             bail!("{} needs an API key in {variable}", connection.model);
         }
         let mut secrets = secret::in_url(&root);
         secrets.extend(key.map(String::from));
+        let mut headers = headers(service, key)?;
+        for setting in &connection.headers {
+            let (name, value) = users_header(setting)?;
+            // A server may echo the token of "Bearer TOKEN" by itself.
+            secrets.extend(value.rsplit(' ').next().map(String::from));
+            headers.insert(
+                name.clone(),
+                sensitive(&value, &format!("the header {name}"))?,
+            );
+            secrets.push(value);
+        }
+        let is_gateway =
+            Family::of(&connection.model) != Family::Unknown || !connection.headers.is_empty();
         Ok(Self {
-            is_local: is_private(&root) && Family::of(&connection.model) == Family::Unknown,
-            client: client(&root, headers(service, key)?, connection.timeout)?,
+            is_local: is_private(&root) && !is_gateway,
+            client: client(&root, headers, connection.timeout)?,
             root,
             key_variable: variable,
             timeout: connection.timeout,
@@ -134,12 +149,29 @@ fn headers(service: &Service, key: Option<&str>) -> Result<HeaderMap> {
     }
     if let Some(key) = key {
         let (name, prefix) = service.key_header;
-        let mut value = HeaderValue::from_str(&format!("{prefix}{key}"))
-            .map_err(|_| anyhow!("{} holds a control character", service.key_variable))?;
-        value.set_sensitive(true);
-        headers.insert(name, value);
+        headers.insert(
+            name,
+            sensitive(&format!("{prefix}{key}"), service.key_variable)?,
+        );
     }
     Ok(headers)
+}
+
+fn sensitive(value: &str, source: &str) -> Result<HeaderValue> {
+    let mut value =
+        HeaderValue::from_str(value).map_err(|_| anyhow!("{source} holds a control character"))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+fn users_header(setting: &str) -> Result<(HeaderName, String)> {
+    let (name, variable) = split_header(setting)?;
+    let value = std::env::var(variable).unwrap_or_default();
+    ensure!(
+        !value.trim().is_empty(),
+        "the environment variable named for the header {name} is not set"
+    );
+    Ok((name.parse()?, value.trim().to_owned()))
 }
 
 fn client(root: &Url, headers: HeaderMap, timeout: Duration) -> Result<Client> {

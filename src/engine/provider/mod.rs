@@ -44,6 +44,8 @@ pub struct Connection {
     /// `PROVIDER/NAME`.
     pub model: String,
     pub base_url: Option<String>,
+    /// Each is `NAME=VARIABLE`.
+    pub headers: Vec<String>,
     pub effort: Option<String>,
     /// The context window in tokens, where the user set one.
     pub window: Option<u64>,

@@ -115,8 +115,8 @@ fn dollars(amount: &Value) -> Option<f64> {
 pub(super) fn estimated(request: &super::Request, prompt: &str, reply: &str) -> Option<Usage> {
     (!request.explore).then(|| Usage {
         tokens: Tokens {
-            input: crate::base::text::estimate_tokens(prompt),
-            output: crate::base::text::estimate_tokens(reply),
+            input: request.tokenizer.estimate(prompt),
+            output: request.tokenizer.estimate(reply),
             ..Tokens::default()
         },
         estimated: true,

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::ToolSet;
-use crate::base::text::estimate_tokens;
 use crate::input::corpus::Corpus;
-use crate::plan::model::ReplySchema;
+use crate::plan::model::{ReplySchema, Tokenizer};
 
 /// In the order sent, after the nonce: what is common to most agents comes first.
 #[derive(Clone)]
@@ -16,10 +15,10 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn estimate_tokens(&self) -> u64 {
+    pub fn estimate_tokens(&self, tokenizer: Tokenizer) -> u64 {
         [&self.system, &self.shared, &self.task]
             .into_iter()
-            .map(|part| estimate_tokens(part))
+            .map(|part| tokenizer.estimate(part))
             .sum()
     }
 }

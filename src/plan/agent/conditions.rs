@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Gates;
+use crate::plan::model::Tokenizer;
 
 #[derive(Clone, Copy)]
 pub struct Conditions<'a> {
@@ -19,6 +20,7 @@ pub struct Conditions<'a> {
 pub struct Limits {
     pub window: Option<u64>,
     pub max_output_tokens: u64,
+    pub tokenizer: Tokenizer,
     pub max_turns: u32,
     pub max_findings: Option<usize>,
     pub on_full_window: OnFullWindow,

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Brief, Ending, Limits, OnFullWindow, prompt};
-use crate::base::text::estimate_tokens;
 use crate::input::finding::MAX_BOUNCED;
-use crate::plan::model::{Reply, Request, Stop, ToolCall, ToolResult, ToolSpec, Turn};
+use crate::plan::model::{Reply, Request, Stop, Tokenizer, ToolCall, ToolResult, ToolSpec, Turn};
 
 const SAVE_NOTES: &str = "save_notes";
 /// The rest of the window is kept for the agent's notes and for error in the estimate.
@@ -94,6 +93,7 @@ impl Conversation {
             tools,
             schema: brief.schema.clone(),
             max_output_tokens: limits.max_output_tokens,
+            tokenizer: limits.tokenizer,
             cache_shared,
             workspace: brief.workspace.clone(),
             explore: brief.explore,
@@ -114,7 +114,7 @@ impl Conversation {
         if self
             .limits
             .window
-            .is_some_and(|window| self.brief.prompt.estimate_tokens() > window)
+            .is_some_and(|window| self.brief.prompt.estimate_tokens(self.limits.tokenizer) > window)
         {
             return Ending::PromptTooLong;
         }
@@ -216,18 +216,27 @@ impl Conversation {
             .iter()
             .map(|call| self.run_tool(call))
             .collect();
+        let tokenizer = self.corrected_tokenizer(reply);
         let added: u64 = results
             .iter()
-            .map(|result| estimate_tokens(&result.content))
+            .map(|result| tokenizer.estimate(&result.content))
             .sum();
         self.request.turns.push(Turn::ToolResults(results));
         let used = reply.usage.map_or_else(
-            || self.request.estimate_tokens(),
+            || tokenizer.tokens_in(self.request.bytes()),
             |usage| usage.tokens.total().saturating_add(added),
         );
         let window = self.limits.window?;
         let is_saving = used > window * COMPACT_AT_PERCENT / 100 && self.ask_for_notes();
         (!is_saving && used > window).then_some(Ending::WindowFilled)
+    }
+
+    /// By the server's count of the conversation so far, where that is higher than the estimate.
+    fn corrected_tokenizer(&self, reply: &Reply) -> Tokenizer {
+        let (bytes, expected) = (self.request.bytes(), self.limits.tokenizer);
+        let usage = reply.usage.filter(|_| bytes >= Tokenizer::MEASURABLE_BYTES);
+        let measured = usage.map(|usage| Tokenizer::measured(bytes, usage.tokens.prompt()));
+        (measured.filter(|&measured| expected.falls_short_of(measured))).unwrap_or(expected)
     }
 
     fn run_tool(&mut self, call: &ToolCall) -> ToolResult {
@@ -304,9 +313,5 @@ impl Request {
             + self.shared.len()
             + self.task.len()
             + turns.chain(tools).sum::<usize>()) as u64
-    }
-
-    fn estimate_tokens(&self) -> u64 {
-        self.bytes().div_ceil(4)
     }
 }

@@ -1,15 +1,16 @@
 //! Tokens and dollars.
 
+mod dates;
 mod price;
 
+pub use dates::Day;
 pub use price::{Price, Prices};
 
 use serde::{Deserialize, Serialize};
 
-/// Tokenizers give English about four bytes to a token, and dense figures or CJK text above two.
-const FEWEST_BYTES_PER_TOKEN: u64 = 2;
-/// What a provider adds around the messages: roles, the schema and its notes on tools.
-const FRAME_TOKENS: u64 = 1_000;
+pub fn is_token_size(bytes: f64) -> bool {
+    (0.5..=10.0).contains(&bytes)
+}
 
 /// The four disjoint token classes of one call, or a sum of calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,15 +22,6 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    /// The most that a call may use, which a cap sets aside for it.
-    pub fn most_for(prompt_bytes: u64, max_output_tokens: u64) -> Self {
-        Self {
-            input: prompt_bytes.div_ceil(FEWEST_BYTES_PER_TOKEN) + FRAME_TOKENS,
-            output: max_output_tokens,
-            ..Self::default()
-        }
-    }
-
     pub fn prompt(&self) -> u64 {
         self.input
             .saturating_add(self.cache_write)

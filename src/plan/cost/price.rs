@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Tokens;
+use super::{Day, Tokens};
 use crate::base::text;
 
 const BUILT_IN: &str = include_str!("../../../prices.toml");
@@ -14,13 +14,23 @@ const FORMAT_VERSION: u32 = 1;
 
 /// Programs that bill at another provider's rates.
 const BILLED_AS: [(&str, &str); 2] = [("claude-code/", "anthropic/"), ("codex/", "openai/")];
+/// OpenRouter's names for models whose makers' rates it passes on.
+const PASSED_ON: [(&str, &str); 3] = [
+    ("compat/anthropic/", "anthropic/"),
+    ("compat/openai/", "openai/"),
+    ("compat/google/", "compat/"),
+];
+
+const STALE_AFTER_DAYS: i64 = 90;
+const CHANGES_SOON_DAYS: i64 = 30;
 
 #[derive(Clone, Debug)]
 pub struct Prices {
+    today: Day,
     /// The user's file's date where it has one, else the built-in file's.
-    date: String,
-    /// Each with the date of its file.
-    models: BTreeMap<String, (Price, String)>,
+    date: Day,
+    /// Each as it stands today, with the date of its file.
+    models: BTreeMap<String, (Price, Day)>,
 }
 
 /// Dollars per million tokens.
@@ -38,6 +48,23 @@ pub struct Price {
     pub min_cache_tokens: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tiers: Vec<Tier>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_output_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes_per_token: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+}
+
+/// Rates from a day on. One that is absent stays as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Change {
+    from: Day,
+    input: Option<f64>,
+    output: Option<f64>,
+    cache_read: Option<f64>,
+    cache_write: Option<f64>,
 }
 
 /// Rates for the whole of a call whose prompt is longer than `over` tokens.
@@ -53,8 +80,7 @@ pub struct Tier {
 #[serde(deny_unknown_fields)]
 struct PriceFile {
     version: u32,
-    /// A string or a TOML date.
-    date: Option<toml::Value>,
+    date: Option<Day>,
     #[serde(default)]
     models: BTreeMap<String, Price>,
 }
@@ -62,8 +88,13 @@ struct PriceFile {
 impl Prices {
     /// The built-in prices. An entry in `override_file` adds a model or replaces its whole entry.
     pub fn load(override_file: Option<&Path>) -> Result<Self> {
+        Self::load_on(Day::today(), override_file)
+    }
+
+    fn load_on(today: Day, override_file: Option<&Path>) -> Result<Self> {
         let mut prices = Self {
-            date: String::new(),
+            today,
+            date: today,
             models: BTreeMap::new(),
         };
         prices.add(BUILT_IN, "the built-in prices.toml")?;
@@ -86,12 +117,40 @@ impl Prices {
             .map(|(_, date)| date)
             .min()
             .unwrap_or(&self.date)
-            .clone()
+            .to_string()
     }
 
-    fn entry(&self, model: &str) -> Option<&(Price, String)> {
-        let exact = self.models.get(model);
-        exact.or_else(|| self.models.get(undated(model)))
+    /// On those prices of `models` that are old, or about to change.
+    pub fn warnings(&self, models: &BTreeSet<String>) -> Vec<String> {
+        let warning = |model: &String| {
+            let (price, date) = self.entry(model)?;
+            let (age, next) = (date.days_until(self.today), price.changes.first());
+            if age > STALE_AFTER_DAYS && price.rates().any(|rate| rate > 0.0) {
+                return Some(format!(
+                    "the price of {model} is of {date}, {age} days ago, and may be stale; \
+                     give today's with --prices FILE"
+                ));
+            }
+            let next = next.filter(|it| self.today.days_until(it.from) <= CHANGES_SOON_DAYS)?;
+            let later = price.on(next.from);
+            Some(format!(
+                "the price of {model} changes on {}, to ${} in and ${} out for a million tokens",
+                next.from, later.input, later.output
+            ))
+        };
+        models.iter().filter_map(warning).collect()
+    }
+
+    fn entry(&self, model: &str) -> Option<&(Price, Day)> {
+        let by_name =
+            |name: &str| (self.models.get(name)).or_else(|| self.models.get(undated(name)));
+        by_name(model).or_else(|| {
+            let own = PASSED_ON.iter().find_map(|(gateway, provider)| {
+                Some(format!("{provider}{}", model.strip_prefix(gateway)?))
+            })?;
+            // It writes `claude-sonnet-5.6` for `claude-sonnet-5-6`.
+            by_name(&own).or_else(|| by_name(&own.replace('.', "-")))
+        })
     }
 
     /// A program reports one sum for many calls, which says nothing of tiers or of a window.
@@ -116,15 +175,8 @@ impl Prices {
     fn add(&mut self, source: &str, origin: &str) -> Result<()> {
         let file: PriceFile = text::parse_toml(source, origin)?;
         text::check_version(file.version, FORMAT_VERSION, origin)?;
-        if let Some(date) = file.date {
-            let written = date.as_str().map_or_else(|| date.to_string(), Into::into);
-            ensure!(
-                written.parse::<jiff::civil::Date>().is_ok(),
-                "{origin}: date {written:?} is not of the form YYYY-MM-DD"
-            );
-            self.date = written;
-        }
-        for (model, price) in file.models {
+        self.date = file.date.unwrap_or(self.date);
+        for (model, mut price) in file.models {
             ensure!(
                 model.contains('/'),
                 "{origin}: name the model {model:?} as PROVIDER/NAME"
@@ -137,7 +189,18 @@ impl Prices {
                 price.window != Some(0),
                 "{origin}: {model:?} has a window of 0 tokens"
             );
-            self.models.insert(model, (price, self.date.clone()));
+            ensure!(
+                price
+                    .max_output_tokens
+                    .is_none_or(|most| (1..=1 << 31).contains(&most)),
+                "{origin}: max_output_tokens of {model:?} must be from 1 to 2^31"
+            );
+            ensure!(
+                price.bytes_per_token.is_none_or(super::is_token_size),
+                "{origin}: bytes_per_token of {model:?} must be from 0.5 to 10"
+            );
+            price.changes.sort_by_key(|change| change.from);
+            self.models.insert(model, (price.on(self.today), self.date));
         }
         Ok(())
     }
@@ -151,6 +214,18 @@ fn undated(name: &str) -> &str {
 }
 
 impl Price {
+    /// With the changes up to `day` made, and the later ones kept.
+    pub fn on(&self, day: Day) -> Self {
+        let mut price = self.clone();
+        for change in price.changes.extract_if(.., |change| change.from <= day) {
+            price.input = change.input.unwrap_or(price.input);
+            price.output = change.output.unwrap_or(price.output);
+            price.cache_read = change.cache_read.or(price.cache_read);
+            price.cache_write = change.cache_write.or(price.cache_write);
+        }
+        price
+    }
+
     /// The cost of one call. Tiers go by the call, so never pass a sum of calls.
     pub fn usd(&self, tokens: &Tokens) -> f64 {
         let prompt = tokens.input as f64 * self.input
@@ -192,10 +267,13 @@ impl Price {
 
     fn rates(&self) -> impl Iterator<Item = f64> {
         let factors = self.tiers.iter();
+        let changed = (self.changes.iter())
+            .flat_map(|it| [it.input, it.output, it.cache_read, it.cache_write]);
         [self.input, self.output]
             .into_iter()
             .chain(self.cache_read)
             .chain(self.cache_write)
+            .chain(changed.flatten())
             .chain(factors.flat_map(|tier| [tier.prompt_factor, tier.output_factor]))
     }
 }
@@ -269,6 +347,11 @@ mod tests {
                 "anthropic/claude-haiku-4-5",
             ),
             ("claude-code/claude-haiku-4-5", "anthropic/claude-haiku-4-5"),
+            (
+                "compat/anthropic/claude-haiku-4.5",
+                "anthropic/claude-haiku-4-5",
+            ),
+            ("compat/openai/gpt-6.2-sol", "openai/gpt-6.2-sol"),
             ("codex/gpt-6-luna-2026-09-01", "openai/gpt-6-luna"),
         ] {
             let usd = |model| built_in(model).unwrap().usd(&tokens([1, 20, 300, 4_000]));
@@ -293,10 +376,32 @@ mod tests {
         let used = tokens([0, 0, 1_000_000, 0]);
         let date = |model: &str| prices.date_for(&[model.to_owned()].into());
         assert_eq!(date("openai/gpt-6-luna"), "2027-01-02");
-        assert_eq!(date("openai/gpt-6.2-sol"), Prices::load(None).unwrap().date);
+        assert_eq!(
+            date("openai/gpt-6.2-sol"),
+            Prices::load(None).unwrap().date.to_string()
+        );
         assert_usd(prices.get("ollama/mine").unwrap().usd(&used), 0.0);
         assert_usd(prices.get("openai/gpt-6-luna").unwrap().usd(&used), 7.0);
         assert!(prices.get("openai/gpt-6.2-sol").is_some());
+    }
+
+    #[test]
+    fn a_price_changes_on_its_day_and_an_old_one_says_so() {
+        let model = "compat/gemini-3.8-flash";
+        for (today, usd, warning) in [
+            ("2026-11-30", 4.5, None),
+            ("2026-12-31", 4.5, Some("changes on 2027-01-01, to $1.5 in")),
+            ("2027-01-01", 9.0, None),
+            ("2030-01-01", 9.0, Some("may be stale")),
+        ] {
+            let today = Day::try_from(toml::Value::from(today)).unwrap();
+            let prices = Prices::load_on(today, None).unwrap();
+            let used = tokens([1_000_000, 0, 0, 1_000_000]);
+            assert_usd(prices.get(model).unwrap().usd(&used), usd);
+            let said = prices.warnings(&[model.to_owned()].into());
+            assert_eq!(said.len(), usize::from(warning.is_some()), "{said:?}");
+            assert!(said.concat().contains(warning.unwrap_or_default()));
+        }
     }
 
     #[test]
@@ -313,6 +418,15 @@ mod tests {
             (entry("input = -1\noutput = 1"), "negative"),
             (entry("input = nan\noutput = 1"), "not a number"),
             (entry("input = 1\noutput = 1\nwindow = 0"), "window"),
+            (entry("input = 1\noutput = 1\nbytes_per_token = 0"), "0.5"),
+            (
+                entry("input = 1\noutput = 1\nchanges = [{ from = 'May' }]"),
+                "YYYY",
+            ),
+            (
+                entry("input = 1\noutput = 1\nchanges = [{ from = 2030-01-01, input = -1 }]"),
+                "negative",
+            ),
             (entry("input = 1\noutput = 1\ncache-read = 1"), "line 5"),
         ] {
             let error = with_file(&source).unwrap_err().to_string();

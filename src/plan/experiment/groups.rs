@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::plan::agent::{Access, Limits, OnFullWindow};
 use crate::plan::cost::Price;
-use crate::plan::model::Traits;
+use crate::plan::model::{ModelDefaults, Tokenizer, Traits};
 
 /// How the agents of every arm work.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,7 +17,8 @@ pub struct AgentSettings {
     pub access: Access,
     pub stance: Option<String>,
     pub window: Option<u64>,
-    pub max_output_tokens: u64,
+    pub max_output_tokens: Option<u64>,
+    pub bytes_per_token: Option<f64>,
     pub max_turns: u32,
     /// The most findings that an agent is asked to report for each rule.
     pub max_findings: Option<usize>,
@@ -34,7 +35,8 @@ impl Default for AgentSettings {
             access: Access::Inline,
             stance: None,
             window: None,
-            max_output_tokens: 16_000,
+            max_output_tokens: None,
+            bytes_per_token: None,
             max_turns: 60,
             max_findings: None,
             on_full_window: OnFullWindow::Fail,
@@ -44,13 +46,27 @@ impl Default for AgentSettings {
 }
 
 impl AgentSettings {
-    pub fn limits(&self, traits: &Traits, price: Option<&Price>) -> Limits {
+    pub fn limits(&self, model: &str, price: Option<&Price>) -> anyhow::Result<Limits> {
+        let defaults = ModelDefaults::of(model, price);
+        Ok(self.limits_over(defaults, &crate::plan::model::traits(model)?, price))
+    }
+
+    pub fn limits_over(
+        &self,
+        defaults: ModelDefaults,
+        traits: &Traits,
+        price: Option<&Price>,
+    ) -> Limits {
+        let tokenizer = (self.bytes_per_token).map_or(defaults.tokenizer, Tokenizer::new);
+        let window =
+            (self.window.or(price.and_then(|price| price.window))).or(traits.default_window);
+        let longest_prompt = (traits.max_prompt_bytes)
+            .filter(|_| self.access == Access::Inline)
+            .map(|bytes| tokenizer.tokens_in(bytes));
         Limits {
-            window: self
-                .window
-                .or(price.and_then(|price| price.window))
-                .or(traits.default_window),
-            max_output_tokens: self.max_output_tokens,
+            window: window.into_iter().chain(longest_prompt).min(),
+            max_output_tokens: (self.max_output_tokens).unwrap_or(defaults.max_output_tokens),
+            tokenizer,
             max_turns: self.max_turns,
             max_findings: self.max_findings,
             on_full_window: self.on_full_window,
@@ -63,6 +79,8 @@ impl AgentSettings {
 #[serde(default)]
 pub struct Spending {
     pub base_url: Option<String>,
+    /// Each is `NAME=VARIABLE`.
+    pub headers: Vec<String>,
     pub jobs: Option<usize>,
     pub retries: u32,
     pub timeout_seconds: u64,
@@ -74,6 +92,7 @@ impl Default for Spending {
     fn default() -> Self {
         Self {
             base_url: None,
+            headers: Vec::new(),
             jobs: None,
             retries: 6,
             timeout_seconds: 900,

@@ -96,9 +96,17 @@ impl Experiment {
                 "{setting} must be a number of dollars, not below 0"
             );
         }
+        ensure!(
+            (self.agents.bytes_per_token).is_none_or(crate::plan::cost::is_token_size),
+            "bytes_per_token must be from 0.5 to 10"
+        );
+        self.check_headers()?;
         for (setting, value) in [
             ("max_turns", self.agents.max_turns.into()),
-            ("max_output_tokens", self.agents.max_output_tokens),
+            (
+                "max_output_tokens",
+                self.agents.max_output_tokens.unwrap_or(1),
+            ),
             ("timeout_seconds", self.spending.timeout_seconds),
             ("max_findings", self.agents.max_findings.unwrap_or(1) as u64),
             ("window", self.agents.window.unwrap_or(1)),
@@ -108,6 +116,22 @@ impl Experiment {
                 "{setting} must be from 1 to 2^31"
             );
         }
+        Ok(())
+    }
+
+    fn check_headers(&self) -> Result<()> {
+        for header in &self.spending.headers {
+            model::split_header(header)?;
+        }
+        let models = self.models();
+        let is_program = |name: &String| model::traits(name).is_ok_and(|traits| traits.own_tools);
+        let providers = models.iter().map(|name| name.split('/').next());
+        ensure!(
+            self.spending.headers.is_empty()
+                || (!models.iter().any(is_program) && providers.unique().count() <= 1),
+            "a header goes to one server, so every model must be of the same provider: \
+             anthropic, openai, compat or ollama"
+        );
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Tokenizer;
 use crate::input::corpus::Corpus;
 use crate::plan::cost::Usage;
 
@@ -23,6 +24,7 @@ pub struct Request {
     pub tools: Vec<ToolSpec>,
     pub schema: ReplySchema,
     pub max_output_tokens: u64,
+    pub tokenizer: Tokenizer,
     /// Other agents send the same `system` and `shared`, so a cache write there pays off.
     pub cache_shared: bool,
     /// This agent will send its history again, so a cache write at its end pays off.

@@ -30,6 +30,8 @@ pub struct Traits {
     pub default_jobs: usize,
     /// The most that the window is unless the user sets it.
     pub default_window: Option<u64>,
+    /// The longest prompt that a program takes, whatever its model's window.
+    pub max_prompt_bytes: Option<u64>,
 }
 
 const SERVER: Traits = Traits {
@@ -38,6 +40,7 @@ const SERVER: Traits = Traits {
     timed: true,
     default_jobs: 8,
     default_window: None,
+    max_prompt_bytes: None,
 };
 
 /// Ollama answers one request at a time unless told otherwise, and a queued one is silent.
@@ -54,6 +57,12 @@ const PROGRAM: Traits = Traits {
     ..SERVER
 };
 
+/// Its limit counts characters, which are never more than the bytes.
+const CODEX: Traits = Traits {
+    max_prompt_bytes: Some(1 << 20),
+    ..PROGRAM
+};
+
 const INBOX: Traits = Traits {
     timed: false,
     ..PROGRAM
@@ -65,7 +74,7 @@ const PROVIDERS: &[(&str, Service, Traits)] = &[
     ("compat", Service::Compat, SERVER),
     ("ollama", Service::Ollama, OLLAMA),
     ("claude-code", Service::ClaudeCode, PROGRAM),
-    ("codex", Service::Codex, PROGRAM),
+    ("codex", Service::Codex, CODEX),
     ("command", Service::Command, PROGRAM),
     ("inbox", Service::Inbox, INBOX),
 ];

@@ -3,8 +3,14 @@
 
 mod call;
 mod catalogue;
+mod defaults;
 mod family;
+mod header;
+mod tokenizer;
 
 pub use call::*;
 pub use catalogue::{Service, Traits, look_up, traits};
+pub use defaults::ModelDefaults;
 pub use family::Family;
+pub use header::split_header;
+pub use tokenizer::Tokenizer;

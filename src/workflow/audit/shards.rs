@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use crate::base::text::{estimate_tokens, sha256};
+use crate::base::text::sha256;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
@@ -15,9 +15,9 @@ use crate::plan::agent::{self, Access, Conditions, Gates, OnFullWindow, SharedBr
 use crate::plan::arm::{Shard, Task, shard};
 use crate::plan::cost::Prices;
 use crate::plan::experiment::Experiment;
-use crate::plan::model;
+use crate::plan::model::Tokenizer;
 
-/// The rest of the room allows for text that takes more than one token in four bytes.
+/// The rest of the room allows for text that takes more tokens than estimated.
 const FILL_PERCENT: u64 = 80;
 /// A file's header and its line of `verify` output, beside its path.
 const FRAME_TOKENS: u64 = 8;
@@ -31,7 +31,8 @@ pub fn divide(
     scope: Option<&BTreeSet<String>>,
 ) -> Result<Option<Vec<Shard>>> {
     let arm = &experiment.arms[0];
-    let packer = Packer::new(corpus, lint, room(experiment, checklist)?, arm.hops());
+    let (room, tokenizer) = room(experiment, checklist)?;
+    let packer = Packer::new(corpus, lint, room, tokenizer, arm.hops());
     let documents = match scope {
         Some(scope) => scope.iter().map(String::as_str).collect_vec(),
         None => {
@@ -48,19 +49,18 @@ pub fn divide(
     Ok(Some(packer.shards(&documents)))
 }
 
-/// The tokens of corpus text that one agent can be shown.
-fn room(experiment: &Experiment, checklist: &Checklist) -> Result<u64> {
+/// The tokens of corpus text that one agent can be shown, and how they are counted.
+fn room(experiment: &Experiment, checklist: &Checklist) -> Result<(u64, Tokenizer)> {
     let arm = &experiment.arms[0];
     let Some(model) = experiment.model_for(arm, None) else {
-        return Ok(u64::MAX);
+        return Ok((u64::MAX, Tokenizer::USUAL));
     };
     let prices = Prices::load(experiment.agents.prices.as_deref())?;
-    let traits = model::traits(model)?;
-    let limits = experiment.agents.limits(&traits, prices.get(model));
+    let limits = experiment.agents.limits(model, prices.get(model))?;
     let compacts =
         (experiment.agents.access, limits.on_full_window) == (Access::Tools, OnFullWindow::Compact);
     let Some(window) = limits.window.filter(|_| !compacts) else {
-        return Ok(u64::MAX);
+        return Ok((u64::MAX, Tokenizer::USUAL));
     };
     let (nothing, gates) = (Arc::new(Corpus::default()), Gates::default());
     let stance = experiment.stance_for(arm);
@@ -76,7 +76,7 @@ fn room(experiment: &Experiment, checklist: &Checklist) -> Result<u64> {
         shared
             .brief(task, checklist, stance)
             .prompt
-            .estimate_tokens()
+            .estimate_tokens(limits.tokenizer)
     };
     let instructions = arm
         .tasks_over(None, checklist)
@@ -89,7 +89,7 @@ fn room(experiment: &Experiment, checklist: &Checklist) -> Result<u64> {
         "a window of {window} tokens leaves no room for a note, since the rules and the reply take \
          {taken}; raise --window or use fewer --lenses"
     );
-    Ok((window - taken) * FILL_PERCENT / 100)
+    Ok(((window - taken) * FILL_PERCENT / 100, limits.tokenizer))
 }
 
 struct Packer<'a> {
@@ -100,15 +100,21 @@ struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    fn new(corpus: &'a Corpus, lint: &[Finding], room: u64, hops: usize) -> Self {
+    fn new(
+        corpus: &'a Corpus,
+        lint: &[Finding],
+        room: u64,
+        tokenizer: Tokenizer,
+        hops: usize,
+    ) -> Self {
         let size = |(path, text): (&'a str, &str)| {
-            let tokens = estimate_tokens(&agent::numbered(text)) + 2 * estimate_tokens(path);
+            let tokens = tokenizer.estimate(&agent::numbered(text)) + 2 * tokenizer.estimate(path);
             (path, tokens + FRAME_TOKENS)
         };
         let mut tokens: HashMap<_, _> = corpus.texts().map(size).collect();
         for finding in lint {
             if let Some(tokens) = tokens.get_mut(&*finding.file) {
-                *tokens += estimate_tokens(&gate::lint_summary(std::slice::from_ref(finding)));
+                *tokens += tokenizer.estimate(&gate::lint_summary(std::slice::from_ref(finding)));
             }
         }
         Self {
@@ -193,7 +199,7 @@ mod tests {
     const ROOM: u64 = 2000;
 
     fn shards_of(corpus: &Corpus) -> Vec<Shard> {
-        let packer = Packer::new(corpus, &[], ROOM, 1);
+        let packer = Packer::new(corpus, &[], ROOM, Tokenizer::USUAL, 1);
         let shards = packer.shards(&corpus.documents().collect_vec());
         assert!(shards.iter().all(|shard| packer.fits(shard.files())));
         let judged = shards.iter().flat_map(|shard| &shard.judge);

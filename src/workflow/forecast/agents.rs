@@ -4,7 +4,6 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Bill;
-use crate::base::text::estimate_tokens;
 use crate::defects::context::ContextTask;
 use crate::plan::agent::{Access, Brief, Conditions, Limits, OnFullWindow};
 use crate::plan::arm::{Arm, Task};
@@ -29,15 +28,21 @@ pub fn assumptions(experiment: &Experiment) -> Vec<String> {
         .unique();
     [
         Some(format!(
-            "A token is four bytes. A reply takes {REPLY_TOKENS} tokens, and {FINDING_TOKENS} more for each \
+            "A reply takes {REPLY_TOKENS} tokens, and {FINDING_TOKENS} more for each \
              defect in its task. No reply is bounced."
         )),
-        explores.then(|| format!("An agent with tools reads each file once, {FILES_PER_TURN} to a turn.")),
+        explores.then(|| {
+            format!("An agent with tools reads each file once, {FILES_PER_TURN} to a turn.")
+        }),
     ]
     .into_iter()
     .flatten()
     .chain(guessed)
-    .chain(experiment.is_adaptive().then(|| "Every point gets every trial; an adaptive sweep spends less.".to_owned()))
+    .chain(
+        experiment
+            .is_adaptive()
+            .then(|| "Every point gets every trial; an adaptive sweep spends less.".to_owned()),
+    )
     .collect()
 }
 
@@ -63,7 +68,7 @@ impl<'a> Forecaster<'a> {
             material,
             traits,
             price,
-            limits: experiment.agents.limits(&traits, price),
+            limits: experiment.agents.limits(model, price)?,
         })
     }
 
@@ -153,7 +158,7 @@ impl<'a> Forecaster<'a> {
 
     /// `is_warm` is `None` for an agent that shares its prefix with no other.
     fn agent(&self, brief: &Brief, is_warm: Option<bool>, findings: u64) -> Bill {
-        let prompt = brief.prompt.estimate_tokens();
+        let prompt = brief.prompt.estimate_tokens(self.limits.tokenizer);
         if self.limits.window.is_some_and(|window| prompt > window) {
             return Bill {
                 agents: 1,
@@ -161,7 +166,7 @@ impl<'a> Forecaster<'a> {
                 ..Bill::NOTHING
             };
         }
-        let prefix = prompt - estimate_tokens(&brief.prompt.task);
+        let prefix = prompt - self.limits.tokenizer.estimate(&brief.prompt.task);
         let mut cached = if is_warm == Some(true) { prefix } else { 0 };
         let mut bill = Bill {
             agents: 1,
@@ -196,7 +201,7 @@ impl<'a> Forecaster<'a> {
         let files: Vec<u64> = brief
             .workspace
             .texts()
-            .map(|(_, text)| estimate_tokens(text))
+            .map(|(_, text)| self.limits.tokenizer.estimate(text))
             .collect();
         let turns = self.limits.max_turns as usize - 1;
         files
@@ -239,7 +244,11 @@ impl<'a> Forecaster<'a> {
             output: self.limits.max_output_tokens,
             ..tokens
         };
-        let most = Tokens::most_for(tokens.prompt() * 4, self.limits.max_output_tokens);
+        let tokenizer = self.limits.tokenizer;
+        let most = tokenizer.most_for(
+            tokenizer.bytes_in(tokens.prompt()),
+            self.limits.max_output_tokens,
+        );
         Bill {
             reserve: (
                 most.total(),

@@ -138,7 +138,7 @@ impl Round {
 /// The first trial at each point stands for the others there.
 pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> Result<Forecast> {
     let prices = Prices::load(experiment.agents.prices.as_deref())?;
-    let mut warnings = Vec::new();
+    let mut warnings = prices.warnings(&experiment.models());
     for model in experiment.models() {
         let price = prices.get(&model);
         experiment.spending.refuse_unpriced_cap(&model, price)?;
@@ -147,12 +147,7 @@ pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> R
                 "the price of {model} is unknown; give it with --prices FILE"
             ));
         }
-        if experiment
-            .agents
-            .limits(&crate::plan::model::traits(&model)?, price)
-            .window
-            .is_none()
-        {
+        if experiment.agents.limits(&model, price)?.window.is_none() {
             warnings.push(format!(
                 "the window of {model} is unknown, so a prompt may not fit; give it with --window"
             ));

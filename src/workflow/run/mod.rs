@@ -18,6 +18,7 @@ use crate::engine::{self, Halt, Models};
 use crate::input::verdicts::{self, Verdicts};
 use crate::plan::cost::Prices;
 use crate::plan::experiment::{Experiment, Spending};
+use crate::plan::model::ModelDefaults;
 use crate::plan::slot::{Part, Slot};
 use crate::plan::source::{Material, OpenSource};
 use crate::record::folder::Folder;
@@ -76,7 +77,13 @@ impl ActiveRun {
         let priced: BTreeMap<_, _> = priced
             .filter_map(|model| Some((model.clone(), prices.get(&model)?.clone())))
             .collect();
-        let models = Models::connect(&experiment, &priced, &inbox)?;
+        let defaults =
+            |model: String| (model.clone(), ModelDefaults::of(&model, priced.get(&model)));
+        let model_defaults = experiment.models().into_iter().map(defaults).collect();
+        let models = Models::connect(&experiment, &priced, &model_defaults, &inbox)?;
+        for warning in prices.warnings(&experiment.models()) {
+            text::tell(&format!("warning: {warning}"));
+        }
         let next = Some(source.material(&experiment, first)?);
 
         let folder = Folder::create(&setup.out)?;
@@ -95,6 +102,7 @@ impl ActiveRun {
             inputs: source.hashes(),
             prices_date: prices.date_for(&experiment.models()),
             prices: priced,
+            model_defaults,
         };
         folder.write_manifest(&manifest)?;
         Ok(Self {
@@ -128,6 +136,7 @@ impl ActiveRun {
         let models = Models::connect(
             &experiment,
             &manifest.prices,
+            &manifest.model_defaults,
             &inbox.unwrap_or(path.join("inbox")),
         )?;
         let reuse = (manifest.reuse.as_ref()).map(|typed| manifest.locate_output(path, typed));

@@ -40,6 +40,7 @@ fn request() -> Request {
             tight: Arc::new(json!({"title": "tight"})),
         },
         max_output_tokens: 500,
+        tokenizer: Tokenizer::USUAL,
         cache_shared: false,
         cache_turns: false,
         workspace: Arc::new(Corpus::from_texts([("notes/a.md".into(), "# A\n".into())])),
@@ -90,6 +91,7 @@ fn connection(model: &str, server: Option<&Server>) -> Connection {
     Connection {
         model: model.into(),
         base_url: server.map(Server::url),
+        headers: Vec::new(),
         effort: None,
         window: None,
         timeout: Duration::from_secs(60),
