@@ -1,18 +1,37 @@
 //! Writing files.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
-/// After a crash the file is either whole or absent.
+/// Replaces any earlier file. Whoever reads it, even after a crash, finds all of the old content or
+/// all of the new.
 pub fn write_whole(path: &Path, content: &str) -> Result<()> {
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    let write = || {
-        let mut file = std::fs::File::create(&partial)?;
-        file.write_all(content.as_bytes())?;
-        file.sync_data()?;
-        std::fs::rename(&partial, path)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    (beside(path, content).and_then(|file| Ok(file.persist(path).map(drop)?)))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// As `write_whole`, but fails if the file exists.
+pub fn write_new(path: &Path, content: &str) -> Result<()> {
+    (beside(path, content).and_then(|file| Ok(file.persist_noclobber(path).map(drop)?)))
+        .with_context(|| format!("cannot create {}", path.display()))
+}
+
+fn beside(path: &Path, content: &str) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut builder = tempfile::Builder::new();
+    // Opened here, it gets the permissions of any new file instead of private ones.
+    let mut file = (builder.suffix(".partial")).make_in(folder, |path| File::create_new(path))?;
+    file.as_file_mut().write_all(content.as_bytes())?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}
+
+/// Shortens a file of `platform::open_locked`. The next write follows what is left.
+pub fn truncate(mut file: &File, length: u64) -> io::Result<()> {
+    file.set_len(length)?;
+    file.seek(SeekFrom::End(0)).map(drop)
 }

@@ -1,10 +1,11 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use super::{Exit, output};
+use crate::base::file::write_new;
+use crate::base::path::slashed;
 use crate::input::checklist::{builtin_files, builtin_names};
 
 const EXPERIMENT: &str = "experiment.toml";
@@ -29,12 +30,11 @@ pub struct Args {
 pub fn execute(args: Args) -> Result<Exit> {
     let source = match &args.plant {
         Some(notes) => {
-            let notes = notes
-                .canonicalize()
+            let notes = dunce::canonicalize(notes)
                 .with_context(|| format!("cannot read {}", notes.display()))?;
             format!(
                 "plant = {}",
-                toml::Value::from(notes.to_string_lossy().as_ref())
+                toml::Value::from(slashed(&notes))
             )
         }
         None => "# For a wiki or docs, which need other lenses, start from `fanaudit init --plant DIR`.\n\
@@ -62,8 +62,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
     for (path, text) in &files {
         std::fs::create_dir_all(args.dir.join("lenses"))
-            .and_then(|()| std::fs::File::create_new(path)?.write_all(text.as_bytes()))
             .with_context(|| format!("cannot create {}", path.display()))?;
+        write_new(path, text)?;
         output::print(&format!("{}\n", path.display()))?;
     }
     let experiment = args.dir.join(EXPERIMENT);

@@ -2,7 +2,6 @@
 
 use std::cell::{LazyCell, RefCell};
 use std::collections::HashMap;
-use std::io::IsTerminal;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,7 +11,6 @@ use anyhow::{Context, Result};
 use futures::future::join_all;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::budget::{Budget, Charge};
 use super::calls::AgentCalls;
@@ -21,6 +19,7 @@ use super::prefix_cache::PrefixCache;
 use super::progress::Progress;
 use super::spender::{Endings, Halt, Spender};
 use super::throttle::Throttle;
+use crate::base::platform;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::recheck::Recheck;
@@ -153,15 +152,7 @@ impl<'a> Engine<'a> {
 
     async fn run(&self, jobs: usize) -> Result<()> {
         let spender = &self.spender;
-        let (mut interrupt, mut terminate) = (
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        );
-        // Listening would undo `nohup`, which also takes stderr off the terminal.
-        let mut hangup = std::io::stderr()
-            .is_terminal()
-            .then(|| signal(SignalKind::hangup()))
-            .transpose()?;
+        let interruption = platform::interruption()?;
         // An arm that is warming its cache fills one job only, so as many arms are open as jobs.
         let work = stream::iter(self.arms())
             .take_while(|_| std::future::ready(spender.stopped().is_none()))
@@ -178,9 +169,7 @@ impl<'a> Engine<'a> {
         tokio::select! {
             () = work => {}
             () = upkeep => {}
-            _ = interrupt.recv() => spender.stop(Halt::Interrupted),
-            _ = terminate.recv() => spender.stop(Halt::Interrupted),
-            Some(()) = async { hangup.as_mut()?.recv().await } => spender.stop(Halt::Interrupted),
+            () = interruption => spender.stop(Halt::Interrupted),
         }
         spender.or_stop(spender.journal.sync().await);
         Ok(())

@@ -1,14 +1,15 @@
 //! The file of verdicts.
 
-use std::fs::{File, OpenOptions};
-use std::io::{Read, Write};
+use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::passage::Passage;
-use crate::base::text;
+use crate::base::file::truncate;
+use crate::base::{platform, text};
 
 /// From the folder in which a run was started. It is hidden, and so never part of a corpus.
 const DEFAULT_FILE: &str = ".fanaudit/verdicts.toml";
@@ -75,14 +76,19 @@ pub struct Ledger {
 impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let shown = path.display();
-        let mut options = OpenOptions::new();
-        let mut file = std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
-            .and_then(|()| options.read(true).append(true).create(true).open(path))
-            .with_context(|| format!("cannot write {shown}; name a file with --verdicts"))?;
-        (file.try_lock()).with_context(|| format!("another review is using {shown}"))?;
+        let opened = std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
+            .map_err(TryLockError::Error)
+            .and_then(|()| platform::open_locked(path));
+        let mut file = match opened {
+            Err(TryLockError::WouldBlock) => bail!("another review is using {shown}"),
+            opened => (opened.map_err(std::io::Error::from))
+                .with_context(|| format!("cannot write {shown}; name a file with --verdicts"))?,
+        };
         let mut source = String::new();
-        (file.read_to_string(&mut source))
-            .with_context(|| format!("cannot add to {shown}; save it as UTF-8"))?;
+        (file
+            .rewind()
+            .and_then(|()| file.read_to_string(&mut source)))
+        .with_context(|| format!("cannot add to {shown}; save it as UTF-8"))?;
         if source.trim_start_matches('\u{feff}').trim().is_empty() {
             writeln!(file, "version = {VERSION}")
                 .with_context(|| format!("cannot write {shown}"))?;
@@ -110,7 +116,7 @@ impl Ledger {
 
     pub fn take_back(&mut self) -> Result<()> {
         let length = self.lengths.pop();
-        (length.map_or(Ok(()), |length| self.file.set_len(length)))
+        (length.map_or(Ok(()), |length| truncate(&self.file, length)))
             .with_context(|| format!("cannot write {}", self.path.display()))
     }
 }

@@ -1,8 +1,7 @@
 //! `journal.jsonl`: one event to a line, only ever appended.
 
 use std::fs::{File, TryLockError};
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -11,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::Blob;
 use super::trial_plan::TrialPlan;
+use crate::base::file::truncate;
+use crate::base::platform;
 use crate::plan::agent::AgentEnd;
 use crate::plan::cost::Tokens;
 use crate::plan::model::{Failure, Reply, Turn};
@@ -143,8 +144,7 @@ impl Reader {
 
     pub fn line(&self, span: Span) -> Result<Vec<u8>> {
         let mut line = vec![0; span.length];
-        self.file
-            .read_exact_at(&mut line, span.offset)
+        platform::read_exact_at(&self.file, &mut line, span.offset)
             .with_context(|| format!("cannot read {}", self.path.display()))?;
         Ok(line)
     }
@@ -165,20 +165,15 @@ pub struct Journal {
 impl Journal {
     pub fn lock(path: &Path) -> Result<Self> {
         let cannot = || format!("cannot open {}", path.display());
-        let file = File::options()
-            .append(true)
-            .create(true)
-            .open(path)
-            .with_context(cannot)?;
-        match file.try_lock() {
+        let file = match platform::open_locked(path) {
             Err(TryLockError::WouldBlock) => {
                 bail!(
                     "{} is locked: another fanaudit is using this run",
                     path.display()
                 )
             }
-            locked => locked.with_context(cannot)?,
-        }
+            locked => locked.map_err(io::Error::from).with_context(cannot)?,
+        };
         Ok(Self {
             path: path.to_owned(),
             file,
@@ -187,7 +182,7 @@ impl Journal {
     }
 
     pub fn drop_torn_end(&self, whole_length: u64) -> Result<()> {
-        Ok(self.file.set_len(whole_length)?)
+        Ok(truncate(&self.file, whole_length)?)
     }
 
     pub fn append(&self, event: &Event) -> Result<()> {

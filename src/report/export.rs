@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::table::one_line;
+use crate::base::path::slashed;
 use crate::plan::arm::Arm;
 use crate::plan::experiment::{AgentSettings, Settings, SourceSettings};
 use crate::record::manifest::way_between;
@@ -40,13 +41,10 @@ pub fn arm(analysis: &Analysis, name: &str, folder: &Path) -> Result<String> {
         let moved = way_between(folder, path)
             .ok()
             .filter(|_| path.is_relative());
-        moved.map_or(path.to_owned(), |way| {
-            if way.as_os_str().is_empty() {
-                ".".into()
-            } else {
-                way
-            }
-        })
+        match slashed(moved.as_deref().unwrap_or(path)) {
+            way if way.is_empty() => ".".into(),
+            way => way.into(),
+        }
     });
     // Limits are written even at their defaults, which a later release may change.
     let always = [

@@ -1,11 +1,12 @@
 //! Writes pages and plots. They replace earlier ones, and never any other file.
 
-use std::fs::{File, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::base::file::write_whole;
 
 /// Every page and plot has this in its first element.
 const MARK: &str = "class=\"fanaudit";
@@ -29,13 +30,5 @@ pub fn write(path: &Path, content: &str) -> Result<()> {
     }
     let folder = path.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder).with_context(cannot_write)?;
-    let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .with_context(cannot_write)?;
-    draft
-        .write_all(content.as_bytes())
-        .with_context(cannot_write)?;
-    draft.persist(path).with_context(cannot_write)?;
-    Ok(())
+    write_whole(path, content)
 }

@@ -7,8 +7,12 @@
 mod system;
 mod watch;
 
-pub use system::file::{create, has_other_names, identity, is_executable, private_folder, symlink};
+pub use system::file::{
+    create, has_other_names, identity, is_executable, open_locked, private_folder, read_exact_at,
+    symlink,
+};
 pub use system::shell;
+pub use system::signal::interruption;
 pub use watch::Watch;
 
 /// How a shell command ended.

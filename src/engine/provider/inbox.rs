@@ -8,6 +8,7 @@ use futures::future::BoxFuture;
 
 use super::packet::{self, Delivery};
 use super::{Connection, Failure, FailureKind, Provider, Reply, Request, usage, workspace};
+use crate::base::file::write_whole;
 use crate::base::text;
 
 struct Inbox {
@@ -67,16 +68,9 @@ fn exchange(folder: &Path, request: &Request) -> Result<Result<Reply, Failure>> 
         workspace::write_copy(&request.workspace, &files)?;
     }
     if !is_out {
-        publish(folder, &packet_path, &packet)
-            .with_context(|| format!("cannot write {}", packet_path.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        write_whole(&packet_path, &packet)?;
     }
     awaiting(format!("awaiting {}", reply_path.display()))
-}
-
-/// The packet appears whole or not at all.
-fn publish(folder: &Path, path: &Path, packet: &str) -> std::io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    let partial = path.with_extension("partial");
-    std::fs::write(&partial, packet)?;
-    std::fs::rename(partial, path)
 }

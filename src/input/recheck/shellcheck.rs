@@ -15,9 +15,9 @@ pub struct Tally {
 }
 
 fn run(corpus: &Corpus, arguments: &str) -> Result<sandbox::CommandOutput> {
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let folder = std::env::split_paths(&search_path)
-        .find(|folder| folder.is_absolute() && folder.join("shellcheck").is_file())
+    let found = which::which_all_global("shellcheck").into_iter().flatten();
+    let folder = (found.filter(|program| program.is_absolute()))
+        .find_map(|program| Some(program.parent()?.to_owned()))
         .context("the command task needs shellcheck on the PATH; see https://www.shellcheck.net")?;
     let scratch = tempfile::tempdir().context("cannot create a scratch folder")?;
     corpus.write_to(scratch.path())?;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::path::is_hidden;
 use crate::plan::experiment::Experiment;
 use crate::plan::source::OpenSource;
 use crate::workflow::run::{ActiveRun, Setup};
@@ -45,10 +46,9 @@ fn refuse_among_notes(folder: &Path, corpus: &Path) -> Result<()> {
 
 fn is_part_of_corpus(folder: &Path, corpus: &Path) -> Result<bool> {
     let (folder, corpus) = (folder.canonicalize()?, corpus.canonicalize()?);
-    let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
     Ok(folder
         .strip_prefix(corpus)
-        .is_ok_and(|inside| !inside.iter().any(is_hidden)))
+        .is_ok_and(|inside| !is_hidden(inside)))
 }
 
 /// Makes a folder that neither git nor the next audit takes for notes.

@@ -1,7 +1,7 @@
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions, TryLockError};
 use std::hash::Hash;
 use std::io;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::TempDir;
@@ -49,4 +49,19 @@ pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     builder.permissions(Permissions::from_mode(0o700));
     builder.prefix(prefix).tempdir()
+}
+
+/// Opens or makes a file that no other fanaudit can open so until it is dropped or the process
+/// dies. Anyone may read it meanwhile. Writes go to its end, unless the file was last read short of
+/// that; `truncate` shortens it.
+pub fn open_locked(path: &Path) -> Result<File, TryLockError> {
+    let mut options = File::options();
+    let opened = options.read(true).append(true).create(true).open(path);
+    let file = opened.map_err(TryLockError::Error)?;
+    file.try_lock().map(|()| file)
+}
+
+/// Several threads may read one file at once.
+pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(buffer, offset)
 }

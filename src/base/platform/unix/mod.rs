@@ -4,3 +4,4 @@ pub mod file;
 #[cfg(target_os = "linux")]
 mod landlock;
 pub mod shell;
+pub mod signal;
