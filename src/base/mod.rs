@@ -1,5 +1,6 @@
 //! Plumbing that knows nothing of audits.
 
+pub mod draft;
 pub mod file;
 pub mod number;
 pub mod path;

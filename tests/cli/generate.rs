@@ -3,8 +3,10 @@ use std::fs;
 use std::path::Path;
 
 use regex::Regex;
+use rustix::process::Signal;
 
-use crate::support::{Ran, folder, run};
+use crate::support::lab::{Running, until};
+use crate::support::{Ran, fanaudit, folder, run};
 
 const DIFFICULTIES: [&str; 3] = ["blunt", "subtle", "distant"];
 
@@ -119,4 +121,44 @@ fn a_refusal_writes_nothing_and_overwrites_nothing() {
     }
     let kept = fs::read_to_string(dir.path().join("key.toml"));
     assert_eq!(kept.unwrap(), "mine");
+}
+
+#[test]
+fn an_interrupted_corpus_is_not_in_the_way_of_the_next_try() {
+    let source = folder(&[]);
+    generate(source.path(), "--docs 1000").exits(0);
+    let wiki = source.path().join("c");
+    for (command, out_exists) in [
+        (&["generate", "--docs", "1000"][..], false),
+        (&["generate", "--docs", "1000"], true),
+        (
+            &["plant", wiki.to_str().unwrap(), "--probe-seeds", "0"],
+            false,
+        ),
+    ] {
+        let args = [command, &["--seed", "1", "--out", "c", "--key", "k.toml"]].concat();
+        let interrupted = || {
+            let dir = folder(&[]);
+            if out_exists {
+                fs::create_dir(dir.path().join("c")).unwrap();
+            }
+            let mut first = fanaudit(dir.path());
+            first.args(&args);
+            let running = Running::start(first);
+            until(|| files(dir.path()).any(|name| name.ends_with(".md")));
+            running.signal(Signal::KILL);
+            // On a busy machine it may have finished first.
+            (files(dir.path()).count() < 900).then_some(dir)
+        };
+        let dir = (0..20).find_map(|_| interrupted()).unwrap();
+        run(dir.path(), &args).exits(0);
+        assert!(!files(dir.path()).any(|name| name.ends_with(".fanaudit-draft")));
+        assert_eq!(files(&dir.path().join("c")).count(), files(&wiki).count());
+    }
+}
+
+/// The name of everything in a folder, however deep.
+fn files(root: &Path) -> impl Iterator<Item = String> + use<> {
+    let entries = walkdir::WalkDir::new(root).into_iter().flatten();
+    entries.map(|entry| entry.file_name().display().to_string())
 }

@@ -8,6 +8,7 @@ use similar::{DiffOp, TextDiff};
 
 use super::Planted;
 use super::words::pattern;
+use crate::base::draft::Draft;
 use crate::base::text;
 use crate::input::corpus::{Corpus, real_path};
 use crate::input::key;
@@ -54,24 +55,25 @@ impl Paths<'_> {
 impl Planted {
     pub fn save(&self, source: &Corpus, paths: &Paths) -> Result<()> {
         paths.check()?;
-        key::save_with_corpus(&self.corpus, &self.key, paths.out, paths.key)?;
+        let copy = key::draft_corpus(&self.corpus, paths.out, paths.key)?;
         for (path, text) in self.corpus.texts() {
             let original = fs::read(paths.source.join(path)).unwrap_or_default();
             if let Some(bytes) = source
                 .text(path)
                 .and_then(|old| as_saved(&original, old, text))
             {
-                let target = paths.out.join(path);
+                let target = copy.path().join(path);
                 rewrite(&target, &bytes)
                     .with_context(|| format!("cannot write {}", target.display()))?;
             }
         }
         let folder = paths.diffs();
-        fs::create_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let diffs =
+            Draft::begin(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         // A diff gives its defect away as the key does, so reading one must void a trial too.
         let canary = self.key.canary.as_deref().unwrap_or_default();
         for (defect, diff) in self.key.defects.iter().zip(&self.diffs) {
-            let target = folder.join(format!("{}.diff", defect.id));
+            let target = diffs.path().join(format!("{}.diff", defect.id));
             let note = defect.note.replace('\n', " ");
             fs::write(
                 &target,
@@ -79,7 +81,8 @@ impl Planted {
             )
             .with_context(|| format!("cannot write {}", target.display()))?;
         }
-        Ok(())
+        key::publish(copy, &self.corpus, &self.key, paths.key)?;
+        diffs.publish()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::base::random::Random;
 use crate::base::text;
 
 pub use origin::Origin;
-pub use save::save_with_corpus;
+pub use save::{draft_corpus, publish, save_with_corpus};
 
 pub const VERSION: u32 = 1;
 

@@ -1,17 +1,28 @@
 //! Writing a new corpus and its key, apart from each other and over nothing.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
 use super::Key;
+use crate::base::draft::Draft;
+use crate::base::file::write_new;
 use crate::input::corpus::{Corpus, real_path};
 
 /// Writes the corpus into a new or empty folder, and the key, with the corpus's hash, outside it.
 pub fn save_with_corpus(corpus: &Corpus, key: &Key, out_dir: &Path, key_path: &Path) -> Result<()> {
+    publish(
+        draft_corpus(corpus, out_dir, key_path)?,
+        corpus,
+        key,
+        key_path,
+    )
+}
+
+/// The slow half of `save_with_corpus`. If it is interrupted, nothing is in the way of another try.
+pub fn draft_corpus(corpus: &Corpus, out_dir: &Path, key_path: &Path) -> Result<Draft> {
     let (folder, key_file) = (real_path(out_dir)?, real_path(key_path)?);
     let (out_name, key_name) = (out_dir.display(), key_path.display());
     ensure!(
@@ -27,33 +38,33 @@ pub fn save_with_corpus(corpus: &Corpus, key: &Key, out_dir: &Path, key_path: &P
         "{key_name} already exists; choose another --key"
     );
     ensure!(
-        folder.symlink_metadata().is_err()
-            || fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()),
+        Draft::can_become(&folder),
         "{out_name} already exists and is not an empty folder; choose another --out"
     );
 
-    // The key goes first: a corpus without one is useless, and a partial corpus fails the hash.
+    let write = || {
+        let draft = Draft::begin(&folder)?;
+        corpus.write_to(&draft.path())?;
+        corpus.mark_vault(&draft.path())?;
+        level_timestamps(&draft.path())?;
+        anyhow::Ok(draft)
+    };
+    write().with_context(|| format!("cannot write {out_name}"))
+}
+
+/// Puts the key and the draft of its corpus in place: both, or neither.
+pub fn publish(draft: Draft, corpus: &Corpus, key: &Key, key_path: &Path) -> Result<()> {
     let key = Key {
         corpus_hash: Some(corpus.hash()),
         ..key.clone()
     };
-    fs::create_dir_all(&folder).with_context(|| format!("cannot create {out_name}"))?;
-    write_new(&key_file, &key.to_toml()).with_context(|| format!("cannot write {key_name}"))?;
-    let written = corpus
-        .write_to(&folder)
-        .and_then(|()| corpus.mark_vault(&folder))
-        .and_then(|()| level_timestamps(&folder));
-    if written.is_err() {
-        let _ = fs::remove_file(&key_file);
-    }
-    written.with_context(|| format!("cannot write {out_name}"))
-}
-
-fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
-    if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent)?;
-    }
-    File::create_new(path)?.write_all(text.as_bytes())
+    let key_file = real_path(key_path)?;
+    (key_file.parent().map_or(Ok(()), fs::create_dir_all))
+        .with_context(|| format!("cannot write {}", key_path.display()))?;
+    write_new(&key_file, &key.to_toml())?;
+    draft
+        .publish()
+        .inspect_err(|_| drop(fs::remove_file(&key_file)))
 }
 
 /// Gives every file the same time, so that `ls -t` says nothing about how it was made.
