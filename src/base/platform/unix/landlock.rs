@@ -60,7 +60,10 @@ pub fn confine_this_thread(writable: &[&Path], tools: &[PathBuf]) -> Result<()> 
     restrict().map(drop).context("cannot confine the command")
 }
 
-/// What this kernel cannot keep a command from doing, if anything.
+/// What no version of Landlock guards.
+const ALWAYS_OPEN: &str = "change the permissions, times and attributes of your files";
+
+/// What this kernel cannot keep a command from doing.
 pub fn gap() -> Option<String> {
     type Requirement = fn(Ruleset) -> Result<Ruleset, RulesetError>;
     let protections: [(&str, Requirement); 6] = [
@@ -85,12 +88,12 @@ pub fn gap() -> Option<String> {
         .filter(|(_, need)| need(strict()).is_err());
     let open: Vec<_> = lacking.map(|(what, _)| *what).collect();
     let landlock = match open.len() {
-        0 => return None,
+        0 => return Some(format!("checks can {ALWAYS_OPEN}")),
         count if count == protections.len() => "no",
         _ => "an older",
     };
     let open = open.join(", ");
     Some(format!(
-        "this kernel has {landlock} Landlock, so checks can {open}"
+        "this kernel has {landlock} Landlock, so checks can {open}, and {ALWAYS_OPEN}"
     ))
 }
