@@ -1,6 +1,7 @@
 //! Reading, hashing and displaying text.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -29,12 +30,15 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 }
 
 pub fn read(path: &Path) -> Result<String> {
-    let cannot_read = || format!("cannot read {}", path.display());
-    if std::fs::metadata(path).with_context(cannot_read)?.len() > MAX_INPUT_BYTES {
+    let mut bytes = Vec::new();
+    // A device or a pipe has no length to go by.
+    File::open(path)
+        .and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    if bytes.len() as u64 > MAX_INPUT_BYTES {
         bail!("{} is over {} MiB", path.display(), MAX_INPUT_BYTES >> 20);
     }
-    decode(&std::fs::read(path).with_context(cannot_read)?)
-        .ok_or_else(|| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+    decode(&bytes).ok_or_else(|| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))
 }
 
 /// Parses TOML. `origin` names the file in errors, which also show the line.

@@ -643,3 +643,47 @@ fn since_counts_a_removed_note_as_a_change() {
     let audit = wiki.run("audit notes --arms lint --since main").exits(0);
     assert_has(&audit.stdout, "1 file changed");
 }
+
+#[test]
+fn since_takes_all_of_a_file_that_has_become_a_document_as_new() {
+    const NOTE: &str = "# B\n\nThe port is WRONG.\n";
+    let fails_on = |wiki: &Wiki, place: &str| {
+        let audit = wiki.audit("--since main --format json").exits(1);
+        assert_eq!(places(&audit.json()["findings"]), [place]);
+    };
+    let renamed = Wiki::new(&[("a.md", "# A\n"), ("b.txt", NOTE)]).committed();
+    renamed.git("mv notes/b.txt notes/b.md");
+    fails_on(&renamed, "b.md:3");
+
+    let ignored = Wiki::new(&[("a.md", "# A\n"), ("b.md", NOTE)]).committed();
+    ignored.write(".gitignore", "b.md\n");
+    ignored.git("add notes");
+    ignored.git("commit -m ignore");
+    ignored.audit("--since main").exits(0);
+    ignored.write(".gitignore", "");
+    fails_on(&ignored, "b.md:3");
+
+    let source = ("sources/s.md", "---\nraw: raw/b.md\n---\n# S\n");
+    let raw = Wiki::new(&[source, ("sources/raw/b.md", NOTE)]).committed();
+    raw.write("sources/s.md", "# S\n");
+    fails_on(&raw, "sources/raw/b.md:3");
+}
+
+#[test]
+fn every_arm_sees_the_attachments_that_a_vault_links_by_name() {
+    let wiki = Wiki::new(&[
+        (".obsidian/app.json", "{}"),
+        ("pages/a.md", "# A\n\nSee [the data](data.txt).\n"),
+        ("attachments/data.txt", "ATTACHED\n"),
+    ]);
+    fs::write(wiki.root().join("key.toml"), "version = 1\n").unwrap();
+    let flags = "--corpus notes --key key.toml --lenses builtin:general --trials 1 --out run";
+    wiki.run(&format!(
+        "run {flags} --arms solo,shard:1 --model inbox/any"
+    ))
+    .exits(3);
+    assert_eq!(
+        files_holding(&wiki.root().join("run/inbox"), "ATTACHED").len(),
+        2
+    );
+}

@@ -385,3 +385,55 @@ fn dollar_signs_in_prose_hide_no_link() {
     let mathematics = "$a[i](x)$, $2 a[i](x) + 1$ and the $a[i](x)$th\n\n$$\nb[j](y)\n$$\n";
     check(mathematics, &[], &[]);
 }
+
+#[test]
+fn a_gitignore_without_an_end_is_refused() {
+    let dir = folder(&[
+        ("pipe/sub/a.md", ""),
+        ("device/a.md", ""),
+        ("long/a.md", ""),
+    ]);
+    let at = |path: &str| dir.path().join(path);
+    let mut mkfifo = std::process::Command::new("mkfifo");
+    assert!(
+        mkfifo
+            .arg(at("pipe/.gitignore"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    std::os::unix::fs::symlink("/dev/zero", at("device/.gitignore")).unwrap();
+    std::fs::write(at("long/.gitignore"), "a\n".repeat(600_000)).unwrap();
+    for (corpus, cause) in [
+        ("pipe", ".gitignore: it is not a regular file"),
+        ("device", ".gitignore: it is not a regular file"),
+        ("long", ".gitignore: it is over 1 MiB"),
+    ] {
+        let ran = lint(&at(corpus)).exits(2);
+        assert!(ran.stderr.contains(cause), "{ran:?}");
+    }
+    // One above the corpus is not even opened.
+    lint(&at("pipe/sub")).exits(0);
+    let other_input = run(dir.path(), &["score", "device/.gitignore"]).exits(2);
+    assert!(other_input.stderr.contains("is over 64 MiB"));
+}
+
+#[test]
+fn the_nearest_gitignore_decides_however_it_was_saved() {
+    let dir = folder(&[
+        ("rules", "\u{feff}draft*.md\r\n[\r\n/top.md\r\nbuild/\r\n"),
+        ("sub/.gitignore", "!draft-kept.md\n"),
+        ("draft.md", "[[gone]]"),
+        ("top.md", "[[gone]]"),
+        ("sub/build/a.md", "[[gone]]"),
+        ("sub/draft.md", "[[gone]]"),
+        ("sub/draft-kept.md", "[[gone]]"),
+        ("sub/top.md", "[[gone]]"),
+        ("z/draft-kept.md", "[[gone]]"),
+    ]);
+    std::os::unix::fs::symlink("rules", dir.path().join(".gitignore")).unwrap();
+    assert_eq!(
+        places(dir.path(), &lint(dir.path())),
+        ["sub/draft-kept.md:1 [[gone]]", "sub/top.md:1 [[gone]]"]
+    );
+}

@@ -1,4 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -278,4 +281,92 @@ fn files_left_out_of_the_copy_do_not_fail_a_check_that_needs_none() {
         let ran = verify(&with_ignored_files(check), &[]);
         assert_eq!(statuses(&ran), ["pass"], "{check}");
     }
+}
+
+#[test]
+fn a_check_that_can_change_the_mode_and_time_of_a_file_outside_is_a_reported_gap() {
+    let outside = folder(&[("mine", "")]);
+    let path = outside.path().join("mine");
+    let state = || {
+        path.metadata()
+            .map(|it| (it.permissions(), it.modified().unwrap()))
+            .unwrap()
+    };
+    let (before, shown) = (state(), path.display());
+    let check = format!("chmod 400 {shown}; touch -c -t 200101010000 {shown}; true");
+    let ran = verify(&notebook(&[&check]), &[]).exits(0);
+    assert!(
+        state() == before || !prevents(&ran, "permissions, times"),
+        "{ran:?}"
+    );
+}
+
+/// `verify`, `lint` and `audit` all exit 1 and give the cause, until the path is ignored.
+#[track_caller]
+fn assert_never_passes(dir: &Path, launch: impl Fn() -> Command, pattern: &str, cause: &str) {
+    let runs = tempfile::tempdir().unwrap();
+    std::fs::set_permissions(runs.path(), PermissionsExt::from_mode(0o777)).unwrap();
+    for code in [1, 0] {
+        let [out, reuse] =
+            ["out", "reuse"].map(|it| format!("--{it}={}/{it}{code}", runs.path().display()));
+        let audit = ["audit", ".", "--arms", "lint", &out, &reuse];
+        for args in [&["verify", "."][..], &["lint", "."], &audit] {
+            let output = launch().args(args).args(["--format", "json"]).output();
+            let ran = Ran::from(output.unwrap()).exits(code);
+            assert_eq!(ran.stdout.contains(cause), code == 1, "{ran:?}");
+        }
+        std::fs::write(dir.join(".gitignore"), pattern).unwrap();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_note_whose_name_is_not_utf8_does_not_pass() {
+    use std::os::unix::ffi::OsStrExt;
+    for name in [&b"caf\xe9.md"[..], b"caf\xe9/a.md"] {
+        let dir = folder(&[("a.md", "# A\n")]);
+        let at = |name| dir.path().join(std::ffi::OsStr::from_bytes(name));
+        std::fs::create_dir_all(at(name).parent().unwrap()).unwrap();
+        std::fs::write(at(name), note("false")).unwrap();
+        assert_never_passes(
+            dir.path(),
+            || fanaudit(dir.path()),
+            "caf*",
+            "name is not UTF-8",
+        );
+    }
+}
+
+#[test]
+fn a_folder_that_is_not_read_does_not_pass() {
+    let dir = folder(&[
+        ("a.md", "# A\n"),
+        (&("d/".repeat(64) + "b.md"), &note("false")),
+    ]);
+    assert_never_passes(dir.path(), || fanaudit(dir.path()), "d", "64 folders deep");
+
+    let dir = folder(&[
+        ("notes/a.md", "# A\n"),
+        ("notes/locked/b.md", &note("false")),
+    ]);
+    let (notes, binary) = (dir.path().join("notes"), dir.path().join("fanaudit"));
+    let set_mode =
+        |mode| std::fs::set_permissions(notes.join("locked"), PermissionsExt::from_mode(mode));
+    // Root opens any folder, and another user may not reach the binary where it is built.
+    let copied = Command::new("cp")
+        .arg(env!("CARGO_BIN_EXE_fanaudit"))
+        .arg(&binary)
+        .status();
+    assert!(copied.unwrap().success());
+    let launch = || {
+        let mut command = Command::new(&binary);
+        command.current_dir(&notes).env_clear();
+        if rustix::process::geteuid().is_root() {
+            command.uid(65534).gid(65534);
+        }
+        command
+    };
+    set_mode(0).unwrap();
+    assert_never_passes(&notes, launch, "locked", "it cannot be opened");
+    set_mode(0o700).unwrap();
 }

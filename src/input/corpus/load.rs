@@ -9,25 +9,16 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::Corpus;
 use super::file::{Binary, Content, File, is_markdown};
-use crate::base::path::{is_hidden, slashed};
+use super::listing::{MAX_FILES, list};
+use super::{Corpus, Snapshot, VAULT_FOLDER};
+use crate::base::path::slashed;
 use crate::base::platform::{identity, is_executable};
 use crate::base::text;
 
-const MAX_FILES: usize = 1_000_000;
-const MAX_DEPTH: usize = 64;
 /// A larger file is kept by name, like a binary one.
 const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_TEXT_BYTES: u64 = 2 << 30;
-
-/// What the walk found, by path from the root.
-#[derive(Default)]
-struct Listing {
-    files: Vec<String>,
-    symlinks: Vec<String>,
-    notices: Vec<String>,
-}
 
 impl Corpus {
     /// Reads every file that is neither hidden nor named by a `.gitignore` in the folder.
@@ -55,7 +46,10 @@ impl Corpus {
         let mut notices = listing.notices;
         notices.extend(unread.into_iter().flatten());
 
-        let plain = Self::new(files.clone(), None, Vec::new());
+        let plain = Self::new(Snapshot {
+            files: files.clone(),
+            ..Snapshot::default()
+        });
         for path in listing.symlinks {
             match plain.symlink_target(&root, &path) {
                 Ok(target) => files.push(File::new(path, Content::Symlink(target), false)),
@@ -63,7 +57,14 @@ impl Corpus {
             }
         }
         notices.sort();
-        Ok(Self::new(files, Some(root), notices))
+        Ok(Self::new(Snapshot {
+            files,
+            skipped: listing.skipped,
+            is_vault: root.join(VAULT_FOLDER).is_dir(),
+            origin: Some(root),
+            notices,
+            ..Snapshot::default()
+        }))
     }
 
     fn symlink_target(&self, root: &Path, path: &str) -> Result<String, &'static str> {
@@ -80,45 +81,6 @@ impl Corpus {
             Err("to something hidden or ignored")
         }
     }
-}
-
-fn list(root: &Path) -> Result<Listing> {
-    // Only ignore files inside the folder count, so that it loads alike on every machine.
-    let walk = ignore::WalkBuilder::new(root)
-        .standard_filters(false)
-        .git_ignore(true)
-        .require_git(false)
-        .max_depth(Some(MAX_DEPTH))
-        // Unlike the walker's own filter, this one cannot be undone by `!.env` in a .gitignore.
-        .filter_entry(|entry| !is_hidden(entry.file_name()))
-        .build();
-    let mut listing = Listing::default();
-    for entry in walk {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                listing.notices.push(format!("skipped {error}"));
-                continue;
-            }
-        };
-        let relative = entry.path().strip_prefix(root)?;
-        let path = slashed(relative);
-        let mut skip = |why: &str| listing.notices.push(format!("skipped {path}: {why}"));
-        match entry.file_type() {
-            _ if relative.to_str().is_none() => skip("its name is not UTF-8"),
-            Some(kind) if kind.is_file() => listing.files.push(path),
-            Some(kind) if kind.is_symlink() => listing.symlinks.push(path),
-            Some(kind) if kind.is_dir() && entry.depth() < MAX_DEPTH => {}
-            Some(kind) if kind.is_dir() => skip(&format!("{MAX_DEPTH} folders deep")),
-            _ => skip("not a regular file"),
-        }
-        ensure!(
-            listing.files.len() + listing.symlinks.len() <= MAX_FILES,
-            "{} holds over {MAX_FILES} files; name what is not needed in a .gitignore",
-            root.display()
-        );
-    }
-    Ok(listing)
 }
 
 /// A file that cannot be read as text keeps its name, so that links to it still resolve.

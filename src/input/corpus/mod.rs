@@ -8,6 +8,7 @@ mod front_matter;
 mod graph;
 mod left_out;
 mod link;
+mod listing;
 mod load;
 mod markdown;
 mod notebook;
@@ -44,6 +45,8 @@ struct Snapshot {
     /// The folder that was loaded. It is neither stored nor shown to agents.
     origin: Option<PathBuf>,
     notices: Vec<String>,
+    /// Documents and folders that are not among `files`, and why.
+    skipped: BTreeMap<String, String>,
     /// The root has a `VAULT_FOLDER`.
     is_vault: bool,
     raw_texts: OnceLock<BTreeSet<String>>,
@@ -54,17 +57,9 @@ struct Snapshot {
 }
 
 impl Corpus {
-    fn new(mut files: Vec<Arc<File>>, origin: Option<PathBuf>, notices: Vec<String>) -> Self {
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        Self(Arc::new(Snapshot {
-            files,
-            is_vault: origin
-                .as_ref()
-                .is_some_and(|root| root.join(VAULT_FOLDER).is_dir()),
-            origin,
-            notices,
-            ..Snapshot::default()
-        }))
+    fn new(mut snapshot: Snapshot) -> Self {
+        snapshot.files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self(Arc::new(snapshot))
     }
 
     /// Only these files, with links resolving by the same rules as here.
@@ -81,7 +76,10 @@ impl Corpus {
         let files = unique
             .into_iter()
             .map(|(path, text)| File::new(path, Content::Text(text), false));
-        Self::new(files.collect(), None, Vec::new())
+        Self::new(Snapshot {
+            files: files.collect(),
+            ..Snapshot::default()
+        })
     }
 
     /// What loading skipped, and why.
@@ -130,13 +128,19 @@ impl Corpus {
         paths.filter(|path| file::is_markdown(path) && !self.raw_texts().contains(*path))
     }
 
-    /// Markdown files that could not be read as text.
+    /// Markdown files that could not be read, and folders that could not and so may hold some.
     pub fn unread_documents(&self) -> impl Iterator<Item = &str> {
         let files = self.0.files.iter();
         files
             .filter(|file| matches!(file.content, Content::Binary(_)))
             .map(|file| &*file.path)
             .filter(|path| file::is_markdown(path) && !self.raw_texts().contains(*path))
+            .merge(self.0.skipped.keys().map(String::as_str))
+    }
+
+    /// The cause, for one of `unread_documents()`.
+    pub fn why_unread(&self, path: &str) -> &str {
+        (self.0.skipped.get(path)).map_or("it could not be read as text", String::as_str)
     }
 
     /// One of `documents()`, parsed on first use.
@@ -170,6 +174,7 @@ impl Corpus {
             files,
             origin: self.0.origin.clone(),
             notices: self.0.notices.clone(),
+            skipped: self.0.skipped.clone(),
             is_vault: self.0.is_vault,
             ..Snapshot::default()
         }))

@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Corpus;
 use super::file::{Binary, Content, File};
+use super::{Corpus, Snapshot};
 use crate::base::text;
 
 const VERSION: u32 = 1;
@@ -17,6 +17,12 @@ const VERSION: u32 = 1;
 struct Stored<'a> {
     version: u32,
     files: BTreeMap<Cow<'a, str>, StoredFile<'a>>,
+    // These are left out where they do not apply, so such a corpus is stored under the hash that
+    // every release gives it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    vault: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    skipped: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +57,8 @@ impl Serialize for Corpus {
         let stored = Stored {
             version: VERSION,
             files: files.collect(),
+            vault: self.0.is_vault,
+            skipped: self.0.skipped.clone(),
         };
         stored.serialize(serializer)
     }
@@ -71,7 +79,12 @@ impl<'de> Deserialize<'de> for Corpus {
             };
             File::new(path.into(), content, file.executable)
         });
-        Ok(Self::new(files.collect(), None, Vec::new()))
+        Ok(Self::new(Snapshot {
+            files: files.collect(),
+            is_vault: stored.vault,
+            skipped: stored.skipped,
+            ..Snapshot::default()
+        }))
     }
 }
 

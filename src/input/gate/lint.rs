@@ -46,7 +46,7 @@ pub fn problems(corpus: &Corpus) -> Vec<Problem> {
     let unread = corpus.unread_documents().map(|path| Problem {
         file: path.to_owned(),
         line: 1,
-        message: "it could not be read as text, so it was not linted".to_owned(),
+        message: format!("{}, so it was not linted", corpus.why_unread(path)),
     });
     let unparsed = corpus.documents().filter_map(|path| {
         let problem = corpus.document(path)?.problem.as_ref()?;

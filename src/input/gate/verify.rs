@@ -75,7 +75,7 @@ impl Check {
 pub fn verify(corpus: &Corpus, options: &Options) -> Result<Verification> {
     let documents = corpus.documents();
     let mut checks: Vec<_> = documents.filter_map(|p| not_yet_run(corpus, p)).collect();
-    checks.extend(corpus.unread_documents().map(unread));
+    checks.extend(corpus.unread_documents().map(|path| unread(corpus, path)));
     checks.sort_by(|a, b| a.file.cmp(&b.file));
     let pending: Vec<_> = checks.iter_mut().filter(|c| c.reason.is_none()).collect();
     let run = |scratch: &mut Scratch, check: &&mut Check| {
@@ -139,12 +139,9 @@ fn not_yet_run(corpus: &Corpus, path: &str) -> Option<Check> {
     })
 }
 
-fn unread(path: &str) -> Check {
-    refused(
-        path,
-        1,
-        "it could not be read as text, so no check in it was run",
-    )
+fn unread(corpus: &Corpus, path: &str) -> Check {
+    let cause = corpus.why_unread(path);
+    refused(path, 1, &format!("{cause}, so no check in it was run"))
 }
 
 fn refused(path: &str, line: u32, cause: &str) -> Check {

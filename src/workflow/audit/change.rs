@@ -50,14 +50,16 @@ impl Change {
         checks: Option<&gate::Options>,
     ) -> Result<Self> {
         let commit = git::base(dir, revision)?;
-        let differences = differences(dir, &commit, corpus)?;
         let restored = Earlier::load(dir, &commit, corpus)?;
         let earlier = &restored.corpus;
+        let differences = differences(dir, &commit, corpus, earlier)?;
         let mut lines = BTreeMap::new();
         let mut renamed = HashMap::new();
         for Difference { then, now } in &differences {
             let Some(now) = now else { continue };
-            let old = then.as_ref().and_then(|then| earlier.text(then));
+            let old = (then.as_ref())
+                .filter(|then| !is_new((earlier, then), (corpus, now)))
+                .and_then(|then| earlier.text(then));
             lines.insert(
                 now.clone(),
                 changed_lines(old.unwrap_or_default(), corpus, now),
@@ -198,29 +200,38 @@ fn checks_reaching<'a>(corpus: &Corpus, files: impl Iterator<Item = &'a str>) ->
 }
 
 /// Only files of the corpus, and removed ones that could have been.
-fn differences(dir: &Path, commit: &str, corpus: &Corpus) -> Result<Vec<Difference>> {
+fn differences(
+    dir: &Path,
+    commit: &str,
+    corpus: &Corpus,
+    earlier: &Corpus,
+) -> Result<Vec<Difference>> {
     let mut differences = git::differences(dir, commit)?;
     for Difference { then, now } in &mut differences {
         then.take_if(|path| is_hidden(path));
         now.take_if(|path| corpus.path(path).is_none());
     }
     differences.retain(|it| it.then.is_some() || it.now.is_some());
-    let tracked = git::files_at(dir, commit)?.into_iter();
-    let mut known: HashSet<_> = tracked.map(|file| file.path).collect();
-    known.extend(differences.iter().filter_map(|it| it.now.clone()));
+    let known: HashSet<_> = differences.iter().filter_map(|it| it.now.clone()).collect();
     let files = corpus
         .texts()
         .map(|(path, _)| path)
         .chain(corpus.unread_documents());
     differences.extend(
         files
-            .filter(|path| !known.contains(*path))
+            .filter(|path| !known.contains(*path) && is_new((earlier, path), (corpus, path)))
             .map(|path| Difference {
                 then: None,
                 now: Some(path.to_owned()),
             }),
     );
     Ok(differences)
+}
+
+/// Whether a file has joined the corpus or its documents. Git need not see any change in it.
+fn is_new((earlier, then): (&Corpus, &str), (corpus, now): (&Corpus, &str)) -> bool {
+    earlier.path(then).is_none()
+        || (corpus.document(now).is_some() && earlier.document(then).is_none())
 }
 
 /// Blank lines and white space at the end of a line are no change.
