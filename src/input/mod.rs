@@ -9,4 +9,5 @@ pub mod key;
 pub mod merge;
 pub mod passage;
 pub mod recheck;
+pub mod search;
 pub mod verdicts;

@@ -5,6 +5,7 @@ mod brief;
 mod conditions;
 mod conversation;
 mod ending;
+mod excerpts;
 pub mod prompt;
 mod tools;
 
@@ -13,5 +14,6 @@ pub use brief::{Brief, Prompt};
 pub use conditions::{Access, Conditions, Limits, OnFullWindow};
 pub use conversation::{AgentEnd, Caller, Stopped, work};
 pub use ending::{Ending, Standing};
+pub use excerpts::excerpted;
 pub use prompt::numbered;
 pub use tools::{ToolSet, Toolbox};

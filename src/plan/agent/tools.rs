@@ -1,20 +1,22 @@
 //! The tools of `--access tools`. They read a snapshot in memory, so no path can leave the corpus.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use regex::RegexBuilder;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::numbered;
+use super::{excerpted, numbered};
 use crate::input::corpus::Corpus;
+use crate::input::search::Search;
 use crate::plan::model::{ToolCall, ToolSpec};
 
 const MAX_PAGE_BYTES: usize = 24_000;
 const MIN_PAGE_BYTES: usize = 1_000;
 const MAX_PATTERN_BYTES: usize = 1_000;
 const MAX_MATCH_CHARS: usize = 300;
+const FOUND_PASSAGES: usize = 8;
 
 pub trait ToolSet {
     fn specs(&self) -> Vec<ToolSpec>;
@@ -36,12 +38,16 @@ pub trait ToolSet {
 struct Arguments {
     path: Option<String>,
     pattern: Option<String>,
+    about: Option<String>,
+    line: Option<u32>,
     page: Option<usize>,
 }
 
 #[derive(Clone)]
 pub struct Toolbox {
     corpus: Arc<Corpus>,
+    /// Shared by the agents that see the same files.
+    passages: Arc<OnceLock<Search>>,
     lint: Arc<str>,
     verify: Arc<str>,
     page_bytes: usize,
@@ -56,6 +62,7 @@ impl Toolbox {
         let page_bytes = window.map_or(MAX_PAGE_BYTES, |window| window as usize / 2);
         Self {
             corpus,
+            passages: Arc::default(),
             lint: lint.into(),
             verify: verify.into(),
             page_bytes: page_bytes.clamp(MIN_PAGE_BYTES, MAX_PAGE_BYTES),
@@ -76,8 +83,26 @@ impl Toolbox {
         self.under(folder).map(line).collect()
     }
 
-    fn search(&self, folder: &str, pattern: Option<&str>) -> Result<String, String> {
-        let pattern = pattern.ok_or("`pattern` is missing")?;
+    fn search(&self, path: &str, arguments: &Arguments) -> Result<String, String> {
+        let passages = || self.passages.get_or_init(|| Search::new(&self.corpus));
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
+        let found = match (
+            given(&arguments.pattern),
+            given(&arguments.about),
+            arguments.line,
+        ) {
+            (Some(pattern), ..) => return self.matches(path, &pattern),
+            (_, Some(words), _) => passages().find(&words, path, FOUND_PASSAGES),
+            (.., Some(line)) if self.corpus.text(path).is_some() => {
+                vec![passages().around([(path, line)], self.page_bytes as u64 / 2)]
+            }
+            (.., Some(_)) => return Err(format!("`{path}` is not in the corpus")),
+            _ => return Err("give `pattern`, `about`, or `path` and `line`".to_owned()),
+        };
+        Ok(found.iter().map(|it| excerpted(&self.corpus, it)).collect())
+    }
+
+    fn matches(&self, folder: &str, pattern: &str) -> Result<String, String> {
         if pattern.len() > MAX_PATTERN_BYTES {
             return Err(format!("`pattern` is over {MAX_PATTERN_BYTES} bytes"));
         }
@@ -140,9 +165,15 @@ impl ToolSet for Toolbox {
             ),
             spec(
                 "search",
-                "Shows the lines that match a pattern, in any letter case.",
-                json!({"pattern": text("A regular expression."), "path": folder()}),
-                &["pattern"],
+                "Shows the lines that match `pattern`, the passages that are most `about` a subject, \
+                 or the passages anywhere that bear on one `line` of the file `path`.",
+                json!({
+                    "pattern": text("A regular expression, matched in any letter case."),
+                    "about": text("Some words or a sentence."),
+                    "line": {"type": "integer"},
+                    "path": folder(),
+                }),
+                &[],
             ),
             spec(
                 "lint",
@@ -179,7 +210,7 @@ impl ToolSet for Toolbox {
                     .text(path)
                     .ok_or_else(|| format!("`{path}` is not in the corpus"))?,
             ),
-            "search" => self.search(folder, arguments.pattern.as_deref())?,
+            "search" => self.search(folder, &arguments)?,
             "lint" => self.lint.to_string(),
             "verify" => self.verify.to_string(),
             other => return Err(format!("there is no tool `{other}`")),
@@ -273,6 +304,21 @@ mod tests {
         run(&mut tools, "read_file", json!({"path": "a.md"})).unwrap();
         tools.delivered(false);
         assert_eq!(tools.seen().unwrap(), ["notes/long.md".to_owned()].into());
+    }
+
+    #[test]
+    fn search_finds_passages_by_subject_and_by_place() {
+        let search = |arguments| run(&mut toolbox(), "search", arguments);
+        let kiln = "\n=== a.md ===\n1| # Kiln\n3| Fired twice.\n";
+        assert_eq!(
+            search(json!({"about": "how often is it fired?"})).unwrap(),
+            kiln
+        );
+        assert_eq!(search(json!({"path": "a.md", "line": 3})).unwrap(), kiln);
+        let elsewhere = search(json!({"about": "fired", "path": "notes/"}));
+        assert_eq!(elsewhere.unwrap(), "(nothing)");
+        assert!(search(json!({"path": "b.md", "line": 3})).is_err());
+        assert!(search(json!({})).is_err());
     }
 
     #[test]

@@ -1,0 +1,52 @@
+//! The parts of files that a task is shown.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::corpus::Corpus;
+
+/// For each file, inclusive ranges of lines, in order and apart.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Excerpts(BTreeMap<String, Vec<[u32; 2]>>);
+
+impl Excerpts {
+    pub(super) fn new<'a>(ranges: impl Iterator<Item = (&'a str, [u32; 2])>) -> Self {
+        let mut ranges: Vec<_> = ranges.collect();
+        ranges.sort_unstable();
+        let mut files: BTreeMap<String, Vec<[u32; 2]>> = BTreeMap::new();
+        for (path, [first, last]) in ranges {
+            let joined = files.entry(path.to_owned()).or_default();
+            match joined.last_mut() {
+                Some([_, end]) if first <= *end + 1 => *end = last.max(*end),
+                _ => joined.push([first, last]),
+            }
+        }
+        Self(files)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn ranges(&self, path: &str) -> &[[u32; 2]] {
+        self.0.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The lines of one file, with their numbers.
+    pub fn lines<'a>(
+        &'a self,
+        corpus: &'a Corpus,
+        path: &'a str,
+    ) -> impl Iterator<Item = (u32, &'a str)> {
+        self.ranges(path).iter().flat_map(|&[first, last]| {
+            let rest = corpus.text_from_line(path, first).unwrap_or_default();
+            (first..=last).zip(rest.lines())
+        })
+    }
+
+    pub fn is_whole(&self, corpus: &Corpus, path: &str) -> bool {
+        matches!(self.ranges(path), [[1, last]]
+            if corpus.text_from_line(path, last + 1).is_none_or(str::is_empty))
+    }
+}
