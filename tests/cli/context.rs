@@ -77,7 +77,7 @@ fn neither_always_objecting_nor_never_objecting_wins() {
         let between =
             |from: &str, to: &str| prompt.split(from).nth(1).unwrap().split(to).next().unwrap();
         let objection = json!({
-            "rule": between("\n- `", "`"), "file": between("Verify whether ", " "), "line": 1, "quote": "---",
+            "rule": between("breach as `", "`"), "file": between("Verify whether ", " "), "line": 1, "quote": "---",
             "claim": "Still wrong.", "failure_scenario": {"input": "Read it.", "observed_break": "Misled."},
         });
         reports(

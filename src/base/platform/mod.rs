@@ -11,6 +11,7 @@ pub use system::file::{
     create, has_other_names, identity, is_executable, open_locked, private_folder, read_exact_at,
     symlink,
 };
+pub use system::process::{ProcessTree, split_command};
 pub use system::shell;
 pub use system::signal::interruption;
 pub use watch::Watch;

@@ -4,10 +4,10 @@ use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
+use crate::base::platform::ProcessTree;
 use crate::engine::provider::{Failure, FailureKind, fault};
 
 const MAX_STDOUT_BYTES: usize = 64 << 20;
@@ -39,18 +39,6 @@ impl Finished {
     }
 }
 
-/// Kills the group when dropped, as it is when the call is cancelled.
-struct Group(Option<Pid>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(leader) = self.0 {
-            // Fails when the group is gone already.
-            let _ = kill_process_group(leader, Signal::KILL);
-        }
-    }
-}
-
 /// `None` if it ran past `timeout`.
 pub(super) async fn run(
     mut command: Command,
@@ -58,20 +46,20 @@ pub(super) async fn run(
 ) -> Result<Option<Finished>, Failure> {
     let name = command.as_std().get_program().display().to_string();
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.process_group(0).spawn().map_err(|error| {
+    // The tree is also dropped when the call is cancelled.
+    let (mut child, tree) = ProcessTree::spawn(&mut command).map_err(|error| {
         let kind = match error.kind() {
             io::ErrorKind::WouldBlock | io::ErrorKind::ExecutableFileBusy => FailureKind::Transient,
             _ => FailureKind::Fatal,
         };
         Failure::unbilled(kind, format!("cannot start {name}: {error}"))
     })?;
-    let group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
     let stdout = read_all(child.stdout.take().expect("stdout is piped"));
     let stderr = read_end(child.stderr.take().expect("stderr is piped"));
     let exit = async {
         let status = child.wait().await;
         // A process left in the background would hold the pipes open.
-        drop(group);
+        drop(tree);
         status
     };
     let ran = tokio::time::timeout(timeout, async { tokio::try_join!(exit, stdout, stderr) });

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use tokio::process::Command;
 
 use super::{Finished, Program};
-use crate::base::text;
+use crate::base::{platform, text};
 use crate::engine::provider::{
     Connection, Failure, FailureKind, Provider, Reply, Request, Stop, usage,
 };
@@ -26,7 +26,7 @@ struct AnyProgram {
 }
 
 pub fn connect(line: &str, connection: &Connection) -> Result<Arc<dyn Provider>> {
-    let words = shlex::split(line).context("the command has an unclosed quote")?;
+    let words = platform::split_command(line).context("the command has an unclosed quote")?;
     let (name, arguments) = words
         .split_first()
         .context("the command names no program")?;

@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use futures::future::BoxFuture;
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::packet::{self, Delivery};
 use super::{Connection, Failure, FailureKind, Provider, Reply, Request, Stop, secret, workspace};
+use crate::base::platform::private_folder;
 use child::Finished;
 
 /// What differs between the programs.
@@ -58,18 +59,10 @@ fn connect(
 /// Finds the program from the user's folder. From the copy, a relative name or `PATH` entry would
 /// run the corpus's own file.
 fn locate(name: &str) -> Result<PathBuf> {
-    let can_run = |path: &PathBuf| {
-        path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
-    };
-    let found = if name.contains('/') {
-        let path = Some(PathBuf::from(name)).filter(can_run);
-        path.with_context(|| format!("{name} is not an executable file"))?
-    } else {
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-            .map(|folder| folder.join(name))
-            .find(can_run)
-            .with_context(|| format!("the program {name:?} is not on PATH"))?
-    };
+    let found = which::which(name).map_err(|_| match name.contains(std::path::is_separator) {
+        true => anyhow!("{name} is not an executable file"),
+        false => anyhow!("the program {name:?} is not on PATH"),
+    })?;
     Ok(std::path::absolute(found)?)
 }
 
@@ -78,12 +71,7 @@ const PACKET: &str = "packet.md";
 const SCHEMA: &str = "schema.json";
 
 fn set_up(request: &Request, packet: &str) -> Result<(TempDir, std::fs::File)> {
-    let mut builder = tempfile::Builder::new();
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let scratch = builder
-        .prefix("audit-")
-        .tempdir()
-        .context("cannot make a scratch folder")?;
+    let scratch = private_folder("audit-").context("cannot make a scratch folder")?;
     let root = scratch.path();
     workspace::write_copy(&request.workspace, &root.join(COPY))?;
     let write = |name, text: &str| {
