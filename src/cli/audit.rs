@@ -167,27 +167,14 @@ pub fn execute(args: Args) -> Result<Exit> {
         reuse: (!flags.no_reuse).then_some(flags.reuse),
     })?;
     output::notice(&format!("saving the audit in {}", active.path().display()));
-    finish(
-        active,
-        &terms,
-        flags.format,
-        policy.write_baseline.as_deref(),
-    )
+    finish(active, &terms, flags.format)
 }
 
-fn finish(
-    active: ActiveRun,
-    terms: &Terms,
-    format: Format,
-    new_baseline: Option<&Path>,
-) -> Result<Exit> {
+fn finish(active: ActiveRun, terms: &Terms, format: Format) -> Result<Exit> {
     let folder = active.path().to_owned();
     active.finish()?;
     let record = run::read_one(&folder)?;
-    print(
-        &audit::conclude(&analyse(&record), terms, &folder, new_baseline)?,
-        format,
-    )
+    print(&audit::conclude(&analyse(&record), terms, &folder)?, format)
 }
 
 fn print(result: &AuditResult, format: Format) -> Result<Exit> {
@@ -216,7 +203,7 @@ impl Format {
 /// Finishes an audit for `resume`, with the exit status of `audit`.
 pub fn resume(active: ActiveRun, terms: &Terms, format: report::Format) -> Result<Exit> {
     let format = Format::like(format).context("an audit resumes with --format text or json")?;
-    finish(active, terms, format, None)
+    finish(active, terms, format)
 }
 
 /// Prints an audit again for `report`. `None` where the run is no audit, or the format is one that

@@ -69,7 +69,7 @@ impl LaunchFlags {
         };
         let active = ActiveRun::create(experiment, source, setup)?;
         output::notice(&format!("saving the run in {}", out.display()));
-        finish(active, self.format)
+        finish(active, None, self.format)
     }
 }
 
@@ -87,11 +87,12 @@ pub fn print_forecast(
     Ok(Exit::Done)
 }
 
-/// Spends what is left to spend, then reports from the folder alone, as `report` would.
-pub fn finish(active: ActiveRun, format: Format) -> Result<Exit> {
+/// Spends what is left to spend, then reports from the folder alone, as `report` would. `key`
+/// replaces the recorded one.
+pub fn finish(active: ActiveRun, key: Option<&Path>, format: Format) -> Result<Exit> {
     let folder = &active.path().to_owned();
     let is_done = active.finish()?;
-    let run = run::read_one(folder)?;
+    let run = run::read(std::slice::from_ref(folder), key, None)?.remove(0);
     if run.has_open_packets() && format == Format::Text {
         return Ok(Exit::Incomplete);
     }

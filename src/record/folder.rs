@@ -65,6 +65,12 @@ impl Folder {
             path: path.to_owned(),
         };
         let mut manifest: Manifest = text::read_versioned_json(&file, VERSION)?;
+        ensure!(
+            folder.journal().is_file(),
+            "{} is damaged: {} is missing, and with it every reply",
+            path.display(),
+            folder.journal().display()
+        );
         if manifest.version == 1 {
             manifest.purpose = folder.purpose_in_version_1();
         }
@@ -92,6 +98,14 @@ impl Folder {
 
     pub fn journal(&self) -> PathBuf {
         self.path.join("journal.jsonl")
+    }
+
+    /// A plan stores only JSON, so any other blob is part of a prompt.
+    pub(super) fn holds_a_prompt(&self) -> bool {
+        let blobs = std::fs::read_dir(self.path.join("blobs")).into_iter();
+        (blobs.flatten().flatten())
+            .filter_map(|blob| std::fs::read(blob.path()).ok())
+            .any(|content| content.first().is_some_and(|first| !b"{[".contains(first)))
     }
 
     pub fn put_text(&self, content: &str) -> Result<Blob> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::Folder;
 use super::journal::{Answer, Event, Reader, Span};
@@ -77,10 +77,19 @@ impl Index {
             } => drop(self.handovers.insert((arm, stage), batches)),
             Event::Note(note) => self.notes.push(note),
             Event::Ended { agent, outcome } => {
-                self.agents.entry(agent).or_default().outcome = Some(outcome);
+                let log = self.agents.entry(agent).or_default();
+                ensure!(
+                    log.accounts_for(&outcome),
+                    "an agent ends with a reply that no earlier line holds"
+                );
+                log.outcome = Some(outcome);
             }
             Event::Sent(sent) => {
                 let log = self.agents.entry(sent.agent).or_default();
+                ensure!(
+                    log.may_send(sent.turn),
+                    "no earlier line answers the turn before this one"
+                );
                 log.outcome = None;
                 // Most agents make one call, and a vector would reserve room for four.
                 log.attempts
@@ -127,7 +136,35 @@ pub enum Saved {
     TooLong,
 }
 
+impl Attempt {
+    fn has_reply(&self) -> bool {
+        self.answer.is_some_and(|answer| answer.failure.is_none())
+    }
+}
+
 impl AgentLog {
+    /// An agent tries its latest turn again, or goes on from that turn's answer.
+    fn may_send(&self, turn: u32) -> bool {
+        self.attempts.last().map_or(turn == 0, |last| {
+            turn == last.turn || (turn.checked_sub(1) == Some(last.turn) && last.answer.is_some())
+        })
+    }
+
+    fn accounts_for(&self, outcome: &AgentEnd) -> bool {
+        let has_reply = |turn: &u32| {
+            let last = self.attempts.iter().rfind(|attempt| attempt.turn == *turn);
+            last.is_some_and(Attempt::has_reply)
+        };
+        outcome.finals.iter().all(has_reply)
+            && match outcome.ending.standing() {
+                Standing::Valid => !outcome.finals.is_empty(),
+                Standing::OwnFailure => {
+                    (self.attempts.last()).is_some_and(|it| it.answer.is_some())
+                }
+                _ => true,
+            }
+    }
+
     /// Every reply came from an earlier audit.
     pub fn is_reused(&self) -> bool {
         let is_reused = |attempt: &Attempt| attempt.answer.is_some_and(|answer| answer.is_reused);

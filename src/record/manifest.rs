@@ -46,6 +46,20 @@ impl Manifest {
     /// A path as typed is found again from any folder. If the run folder was moved away from its
     /// surroundings, it is taken from the current folder.
     pub fn locate(&self, folder: &Path, typed: &Path) -> PathBuf {
+        (self.among_moved_keys(folder, typed)).unwrap_or_else(|| self.as_typed(folder, typed))
+    }
+
+    /// `RUN.keys` moves with its run. It is another run's if this one has a folder of another kind.
+    fn among_moved_keys(&self, folder: &Path, typed: &Path) -> Option<PathBuf> {
+        let keys = self.keys.as_ref()?;
+        let name = typed.strip_prefix(keys).ok()?;
+        let has_own = keys.extension().is_none_or(|end| end != "keys")
+            && self.as_typed(folder, keys).exists();
+        let beside = keys_beside(&dunce::canonicalize(folder).ok()?);
+        (beside.is_dir() && !has_own).then(|| beside.join(name))
+    }
+
+    fn as_typed(&self, folder: &Path, typed: &Path) -> PathBuf {
         let found = folder.join(&self.started_in).join(typed);
         let is_here = typed.canonicalize().ok() == found.canonicalize().ok();
         if is_here || !found.exists() {
@@ -77,6 +91,13 @@ impl Manifest {
             verdicts::file_or_default(self.experiment.verdicts.as_deref()),
         )
     }
+}
+
+/// `RUN.keys`, next to the run folder.
+pub fn keys_beside(run: &Path) -> PathBuf {
+    let mut path = run.components().collect::<PathBuf>().into_os_string();
+    path.push(".keys");
+    path.into()
 }
 
 /// The relative path between two places that exist.

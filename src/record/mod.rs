@@ -1,5 +1,6 @@
 //! The run folder: what is written to it, and reading it back offline.
 
+mod damage;
 pub mod folder;
 pub mod index;
 pub mod journal;
@@ -10,5 +11,6 @@ pub mod run;
 mod transcript;
 pub mod trial_plan;
 
+pub use damage::refuse_damaged;
 pub use load::load;
 pub use parts::{are_parts_of_one_sweep, combine};

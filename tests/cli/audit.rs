@@ -73,7 +73,7 @@ impl Wiki {
         calls
     }
 
-    fn git(&self, line: &str) {
+    pub fn git(&self, line: &str) {
         let mut git = Command::new("git");
         git.current_dir(self.root())
             .env_clear()
@@ -82,7 +82,7 @@ impl Wiki {
         Ran::from(git.args(line.split(' ')).output().unwrap()).exits(0);
     }
 
-    fn committed(self) -> Self {
+    pub fn committed(self) -> Self {
         ["init -b main", "add notes", "commit -m start"]
             .iter()
             .for_each(|it| self.git(it));

@@ -4,6 +4,8 @@ mod audit;
 mod budget;
 mod caching;
 mod context;
+mod damage;
+mod false_pass;
 mod faults;
 mod generate;
 mod import;

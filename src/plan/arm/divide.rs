@@ -1,5 +1,6 @@
 //! The one mechanism behind every arm: shards × lens groups × copies.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::{Itertools, iproduct};
@@ -22,15 +23,16 @@ impl Arm {
         self.k.unwrap_or(checklist.lenses.len())
     }
 
-    /// Says so if the arm asks for more votes than it has agents with any one rule.
+    /// Says so if the arm asks for more votes than it has agents with any one rule and document.
     pub fn unreachable_votes(&self, checklist: &Checklist) -> Option<String> {
         let most = match self.kind {
-            Kind::Solo | Kind::Panel => 1,
-            _ => self.k(checklist),
+            Kind::Repeat => self.k(checklist),
+            _ => 1,
         };
         let votes = self.min_votes.filter(|&votes| votes > most)?;
         Some(format!(
-            "arm `{}` can report nothing: it wants {votes} votes, and each rule goes to {most} of its agents",
+            "arm `{}` can report nothing but what its tasks happen to share: it wants {votes} votes, \
+             and each rule on each document goes to {most} of its agents",
             self.name
         ))
     }
@@ -90,6 +92,22 @@ impl Arm {
 }
 
 impl Task {
+    /// The documents that it judges and that its agent's tools never showed whole. `seen` is `None`
+    /// where that is not observed.
+    pub fn unopened<'a>(
+        &self,
+        seen: Option<&BTreeSet<String>>,
+        corpus: &'a Corpus,
+    ) -> Vec<&'a str> {
+        let Some(seen) = seen else {
+            return Vec::new();
+        };
+        let is_blank = |path| corpus.text(path).is_none_or(|text| text.trim().is_empty());
+        (corpus.documents())
+            .filter(|path| self.judges(path) && !seen.contains(*path) && !is_blank(path))
+            .collect()
+    }
+
     pub fn checklist(&self, whole: &Checklist) -> Checklist {
         let lenses = whole
             .lenses

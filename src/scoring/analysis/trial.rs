@@ -276,8 +276,7 @@ fn standing(arm: &ArmRecord, has_findings: bool) -> Standing {
         Standing::DoesNotFit => Standing::OwnFailure,
         standing => standing,
     });
-    let stage_not_started = (arm.model.is_some() && arm.agents.is_empty())
-        || (arm.arm.verifier && has_findings && arm.verifiers.is_empty());
+    let stage_not_started = arm.arm.verifier && has_findings && arm.verifiers.is_empty();
     let gravity = |standing: &Standing| match standing {
         Standing::Valid => 0,
         Standing::OwnFailure => 1,

@@ -10,6 +10,8 @@ use crate::plan::arm::Task;
 use crate::record::run::{AgentRecord, Ending, TrialRecord};
 use crate::scoring::analysis::ending_label;
 
+const UNOPENED: &str = "an agent did not open it";
+
 #[derive(Serialize)]
 pub struct Coverage<'a> {
     /// Readable or not.
@@ -35,6 +37,12 @@ pub struct Unread<'a> {
 }
 
 impl<'a> Coverage<'a> {
+    /// How many documents an agent that replied did not open, or not to their end.
+    pub fn unopened(&self) -> usize {
+        let not_read = self.not_read.iter();
+        not_read.filter(|it| it.reason.contains(UNOPENED)).count()
+    }
+
     pub fn new(trial: &'a TrialRecord, terms: &'a Terms, explores: bool, checks_run: bool) -> Self {
         let (corpus, agents) = (&trial.corpus, &trial.arms[0].agents);
         let mut reasons: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
@@ -44,11 +52,12 @@ impl<'a> Coverage<'a> {
                 Some(shard) => shard.judge.iter().map(String::as_str).collect_vec(),
                 None => corpus.documents().collect(),
             };
+            let unopened = BTreeSet::from_iter(agent.task.unopened(agent.seen.as_ref(), corpus));
             for path in judged {
                 reasons
                     .entry(path)
                     .or_default()
-                    .extend(reason_unread(agent, path));
+                    .extend(reason_unread(agent, unopened.contains(path)));
                 let is_withheld =
                     |to: &String| corpus.text(to).is_some() && !agent.task.can_see(to);
                 if agent.task.shard.is_some() && corpus.links_from(path).iter().any(is_withheld) {
@@ -93,13 +102,12 @@ impl<'a> Coverage<'a> {
     }
 }
 
-fn reason_unread(agent: &AgentRecord, path: &str) -> Option<String> {
+fn reason_unread(agent: &AgentRecord, is_unopened: bool) -> Option<String> {
     match agent.ending {
         Ending::Replied if agent.is_wholly_rejected() => {
             Some("every finding of its agent was invalid".to_owned())
         }
-        Ending::Replied => (agent.seen.as_ref().is_some_and(|seen| !seen.contains(path)))
-            .then(|| "an agent did not open it".to_owned()),
+        Ending::Replied => is_unopened.then(|| UNOPENED.to_owned()),
         Ending::PromptTooLong => Some(
             "too long for the model; set --window to its real size, or split the note".to_owned(),
         ),

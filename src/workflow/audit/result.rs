@@ -19,12 +19,13 @@ const VERSION: u32 = 1;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
-    /// Every agent replied, and no finding fails or was rejected.
+    /// Every agent read its documents and replied, and no finding fails or was rejected.
     Passed,
     Failed,
     /// The findings were written to a baseline.
     Recorded,
-    /// Some agent gave no valid reply, or only a rejected finding could have failed the audit.
+    /// Some agent gave no valid reply or left a document unopened, or only a rejected finding could
+    /// have failed the audit.
     Incomplete,
 }
 
@@ -116,9 +117,10 @@ impl<'a> AuditResult<'a> {
             reused: all().filter(|agent| agent.log.is_reused()).count(),
         };
         let explores = experiment.agents.access == Access::Tools;
+        let coverage = Coverage::new(trial, terms, explores, experiment.run_checks);
         Self {
             version: VERSION,
-            status: if agents.replied < agents.total {
+            status: if agents.replied < agents.total || coverage.unopened() > 0 {
                 Status::Incomplete
             } else if findings.iter().any(|item| item.level == Level::Fail) {
                 Status::Failed
@@ -130,7 +132,7 @@ impl<'a> AuditResult<'a> {
             findings,
             suppressed,
             removed: arm.raised.len() - arm.reported().count(),
-            coverage: Coverage::new(trial, terms, explores, experiment.run_checks),
+            coverage,
             since: terms.change.as_ref().map(|change| Since {
                 revision: &change.revision,
                 commit: &change.commit,

@@ -36,6 +36,7 @@ pub struct Prepared {
     dir: PathBuf,
     warned: BTreeSet<String>,
     baseline: Option<Baseline>,
+    write_baseline: Option<PathBuf>,
     change: Option<Change>,
 }
 
@@ -94,6 +95,7 @@ impl Prepared {
             dir: dir.to_owned(),
             warned,
             baseline,
+            write_baseline: policy.write_baseline.clone(),
             change,
         })
     }
@@ -106,6 +108,7 @@ impl Prepared {
             prefix: git::prefix(&self.dir),
             warned: self.warned,
             baseline: self.baseline,
+            write_baseline: self.write_baseline,
             change: self.change,
             gate_findings: gates::findings(material),
             notices: material.corpus.notices().to_vec(),
@@ -120,14 +123,11 @@ pub fn conclude<'a>(
     analysis: &'a Analysis,
     terms: &'a Terms,
     folder: &Path,
-    new_baseline: Option<&Path>,
 ) -> Result<AuditResult<'a>> {
     let mut result = AuditResult::new(analysis, terms);
-    match new_baseline {
+    match &terms.write_baseline {
         Some(_) if result.status == Status::Incomplete => {
-            text::tell(
-                "note: no baseline was written; ask for it again once the audit is complete",
-            );
+            text::tell("note: no baseline is written until the audit is complete");
         }
         Some(path) => {
             Baseline::of(&result, Baseline::replaced_at(path)?).save(path)?;

@@ -2,16 +2,17 @@
 //! findings as it would have.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Baseline, Change};
 use crate::base::file::write_whole;
 use crate::base::text;
 use crate::input::finding::Finding;
-use crate::record::folder::AUDIT_FILE;
+use crate::plan::experiment::Purpose;
+use crate::record::folder::{AUDIT_FILE, Folder};
 
 #[derive(Serialize, Deserialize)]
 pub struct Terms {
@@ -21,6 +22,9 @@ pub struct Terms {
     /// The rules that fail nothing.
     pub warned: BTreeSet<String>,
     pub baseline: Option<Baseline>,
+    /// Where to write a baseline once the audit is complete. The file holds it as it was typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub write_baseline: Option<PathBuf>,
     pub change: Option<Change>,
     pub gate_findings: Vec<Finding>,
     /// What loading the corpus passed over.
@@ -32,11 +36,21 @@ impl Terms {
 
     /// `None` for a run that is no audit.
     pub fn load(folder: &Path) -> Result<Option<Self>> {
+        let (_, manifest) = Folder::open(folder)?;
+        if manifest.purpose != Purpose::Audit {
+            return Ok(None);
+        }
         let path = folder.join(AUDIT_FILE);
-        (path
-            .exists()
-            .then(|| text::read_versioned_json(&path, Self::VERSION)))
-        .transpose()
+        ensure!(
+            path.exists(),
+            "{} is damaged: it is an audit, and {AUDIT_FILE}, which says what fails it, is missing; \
+             run `fanaudit audit` again",
+            folder.display()
+        );
+        let mut terms: Self = text::read_versioned_json(&path, Self::VERSION)?;
+        let located = |typed: PathBuf| manifest.locate_output(folder, &typed);
+        terms.write_baseline = terms.write_baseline.map(located);
+        Ok(Some(terms))
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {

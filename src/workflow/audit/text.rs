@@ -147,11 +147,20 @@ impl AuditResult<'_> {
                 plural(warnings, "warning")
             ),
         };
+        let (all_replied, unopened) = (
+            self.agents.replied == self.agents.total,
+            self.coverage.unopened(),
+        );
         match self.status {
             Status::Passed => format!("Audit complete: passed with {found}."),
             Status::Failed => format!("Audit complete: failed with {found}."),
             Status::Recorded => format!("Audit complete: baseline written with {found}."),
-            Status::Incomplete if self.agents.replied == self.agents.total => format!(
+            Status::Incomplete if all_replied && unopened > 0 => format!(
+                "Audit INCOMPLETE: {} not opened; {} so far. Audit again, or use --access inline.",
+                plural(unopened, "document"),
+                plural(self.findings.len(), "finding")
+            ),
+            Status::Incomplete if all_replied => format!(
                 "Audit INCOMPLETE: {} rejected as invalid; audit again to ask afresh.",
                 plural(self.arms[0].counts.rejected, "finding")
             ),

@@ -7,13 +7,7 @@ use anyhow::{Context, Result, ensure};
 use crate::input::corpus::refuse_reachable;
 use crate::plan::experiment::Experiment;
 use crate::record::folder::Folder;
-
-/// `RUN.keys`, next to the run folder.
-pub fn beside(out: &Path) -> PathBuf {
-    let mut path = out.components().collect::<PathBuf>().into_os_string();
-    path.push(".keys");
-    path.into()
-}
+pub use crate::record::manifest::keys_beside as beside;
 
 /// Keeps keys out of every folder that an auditor or a reader of the run is handed.
 pub fn check(experiment: &Experiment, out: &Path, inbox: &Path, keys: Option<&Path>) -> Result<()> {

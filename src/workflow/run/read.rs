@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::ActiveRun;
 use crate::input::verdicts::Verdicts;
 use crate::record::folder::Folder;
+use crate::record::index::Index;
 use crate::record::manifest::Manifest;
 use crate::record::run::RunRecord;
 use crate::record::{self, are_parts_of_one_sweep, combine};
@@ -13,6 +15,18 @@ use crate::workflow::review;
 
 pub fn read_one(folder: &Path) -> Result<RunRecord> {
     Ok(read(&[folder.to_owned()], None, None)?.remove(0))
+}
+
+impl ActiveRun {
+    /// Refuses, before anything is spent, a run that could not be reported on afterwards.
+    pub fn check_readable(&self, key: Option<&Path>) -> Result<()> {
+        let index = Index::read(&self.folder)?;
+        record::refuse_damaged(&self.folder, &self.manifest, &index)?;
+        if index.planned_trials > 0 {
+            read(std::slice::from_ref(&self.folder.path), key, None)?;
+        }
+        Ok(())
+    }
 }
 
 /// One record for each run; the parts of one sweep make one record. `key` and `verdicts` replace
@@ -26,6 +40,7 @@ pub fn read(
     let mut runs: Vec<Vec<(Manifest, RunRecord)>> = Vec::new();
     for path in folders {
         let (folder, manifest) = Folder::open(path)?;
+        record::refuse_damaged(&folder, &manifest, &Index::read(&folder)?)?;
         let record = record::load(&folder, &manifest, key)?;
         match runs
             .iter_mut()
