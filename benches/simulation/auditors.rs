@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::base::random::Random;
-use crate::stats::{PairedDefect, PairedTrial};
+use crate::stats::{Addition, PairedDefect, PairedTrial};
 
 /// Shares of the variance in difficulty. The rest is drawn afresh for each arm, trial and defect.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ pub const LOCKSTEP: Variation = Variation {
     form: 0.0,
 };
 
-fn normal(random: &mut Random) -> f64 {
+pub fn normal(random: &mut Random) -> f64 {
     (-2.0 * (1.0 - random.unit()).ln()).sqrt() * (TAU * random.unit()).cos()
 }
 
@@ -97,45 +97,37 @@ impl Corpus {
         let outcome = |&(id, difficulty): &(u64, [f64; 2])| {
             let [base, rival] =
                 [0, 1].map(|arm| difficulty[arm] + luck * normal(random) < skill[arm]);
-            PairedDefect { id, base, rival }
+            PairedDefect {
+                id,
+                note: None,
+                base,
+                rival,
+            }
         };
         let defects = self.defects.iter().map(outcome).collect();
-        PairedTrial {
-            seed: self.seed,
-            axis,
-            defects,
-            base_chance: 0.0,
-            rival_chance: 0.0,
-        }
+        trial(self.seed, axis, defects, &[])
     }
+}
 
-    /// One guesser against the union of five. Each names up to 30 documents at random, and the
-    /// defects lie in the first documents, so the union has far more hits and no more skill.
-    pub fn guess(&self, documents: usize, random: &mut Random) -> PairedTrial {
-        let [base, rival] = [1, 5].map(|guessers| {
-            let mut named = vec![false; documents];
-            for _ in 0..guessers {
-                for _ in 0..=random.below(30) {
-                    named[random.below(documents)] = true;
-                }
-            }
-            named
+/// `wrong` holds the claims that are no defect, each with the arms that made it.
+pub fn trial(
+    seed: u64,
+    axis: f64,
+    defects: Vec<PairedDefect>,
+    wrong: &[PairedDefect],
+) -> PairedTrial {
+    let claims =
+        (defects.iter().map(|claim| (claim, true))).chain(wrong.iter().map(|claim| (claim, false)));
+    let added = claims
+        .filter(|(claim, _)| claim.rival && !claim.base)
+        .map(|(claim, right)| Addition {
+            id: claim.id,
+            right: Some(right),
         });
-        let chance = |named: &[bool]| {
-            let count = named.iter().filter(|&&named| named).count();
-            (self.defects.len() * count) as f64 / documents as f64
-        };
-        let outcome = |(at, &(id, _)): (usize, _)| PairedDefect {
-            id,
-            base: base[at],
-            rival: rival[at],
-        };
-        PairedTrial {
-            seed: self.seed,
-            axis: documents as f64,
-            defects: self.defects.iter().enumerate().map(outcome).collect(),
-            base_chance: chance(&base),
-            rival_chance: chance(&rival),
-        }
+    PairedTrial {
+        seed,
+        axis,
+        added: added.collect(),
+        defects,
     }
 }

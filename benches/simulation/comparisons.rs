@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::auditors::{Corpus, ERRATIC, TYPICAL, UNEVEN, Variation};
 use crate::base::random::Random;
 use crate::stats::{
-    Comparison, Draw, PairedTrial, RecallTrial, compare, detectable_gain, recall_interval,
+    Comparison, Draw, Interval, PairedDefect, PairedTrial, RecallDefect, RecallTrial, compare,
+    detectable_gain, recall_interval,
 };
 use crate::targets::{COVERAGE, Target, Targets, share};
 
@@ -57,17 +58,22 @@ impl Scenario {
     }
 
     fn covers_recall(&self, trials: &[PairedTrial]) -> bool {
-        let base = |trial: &PairedTrial| RecallTrial {
-            seed: trial.seed,
-            defects: trial
-                .defects
-                .iter()
-                .map(|defect| (defect.id, defect.base))
-                .collect(),
-        };
-        let interval = recall_interval(&trials.iter().map(base).collect::<Vec<_>>());
+        let interval = base_recall(trials);
         (interval.low..=interval.high).contains(&self.base_recall())
     }
+}
+
+pub fn base_recall(trials: &[PairedTrial]) -> Interval {
+    let defect = |&PairedDefect { id, note, base, .. }: &_| RecallDefect {
+        id,
+        note,
+        hit: base,
+    };
+    let base = |trial: &PairedTrial| RecallTrial {
+        seed: trial.seed,
+        defects: trial.defects.iter().map(defect).collect(),
+    };
+    recall_interval(&trials.iter().map(base).collect::<Vec<_>>())
 }
 
 pub fn check(seeds: &Range<u64>, targets: &mut Targets) {

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use crate::auditors::{Corpus, INDEPENDENT, LOCKSTEP, TYPICAL, UNEVEN, Variation};
 use crate::base::random::Random;
-use crate::stats::{Crossover, PairedTrial, Reason, crossover, next_points};
-use crate::targets::{COVERAGE, Target, Targets, median, share};
+use crate::guessers::{self, Guessers};
+use crate::stats::{Addition, Crossover, PairedTrial, Reason, Thresholds, crossover, next_points};
+use crate::targets::{COVERAGE, RARE, Target, Targets, USUAL, median, share};
 
 const SIZES: [f64; 6] = [32.0, 64.0, 128.0, 256.0, 512.0, 1024.0];
 const TRIALS: usize = 10;
-const MARGIN: f64 = 0.1;
 
 /// The recalls of solo and its rival, given how many times the smallest size has doubled.
 type Recalls = fn(f64) -> [f64; 2];
@@ -26,9 +26,39 @@ enum Plan {
 }
 
 #[derive(Clone, Copy)]
+enum Auditors {
+    /// They make no wrong claim.
+    Skilled(Recalls),
+    /// The rival gains 0.3 at every size, and this is the precision of what it adds.
+    Noisy(fn(f64) -> f64),
+    Guessing(Guessers),
+}
+
+impl Auditors {
+    fn audit(self, corpus: &Corpus, size: f64, random: &mut Random) -> PairedTrial {
+        let doublings = (size / SIZES[0]).log2();
+        match self {
+            Self::Skilled(recalls) => corpus.audit(size, recalls(doublings), random),
+            Self::Noisy(precision) => {
+                let mut trial = corpus.audit(size, [0.5, 0.8], random);
+                for _ in 0..trial.added.len() {
+                    while !random.chance(precision(doublings)) {
+                        trial.added.push(Addition {
+                            id: random.bits(),
+                            right: Some(false),
+                        });
+                    }
+                }
+                trial
+            }
+            Self::Guessing(guessers) => guessers.guess(size, random),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Scenario {
-    /// `None` for guessers.
-    recalls: Option<Recalls>,
+    auditors: Auditors,
     variation: Variation,
     sizes: &'static [f64],
     defects: usize,
@@ -37,23 +67,27 @@ struct Scenario {
 
 fn scenario(recalls: Recalls) -> Scenario {
     Scenario {
-        recalls: Some(recalls),
+        auditors: Auditors::Skilled(recalls),
         variation: TYPICAL,
         sizes: &SIZES,
         defects: 20,
-        margin: MARGIN,
+        margin: USUAL.margin,
     }
 }
 
-struct Sweep {
-    crossover: Crossover,
+pub struct Sweep {
+    pub crossover: Crossover,
     /// As a share of the fixed plan's. Tokens grow in proportion to size.
-    tokens: f64,
+    pub tokens: f64,
 }
 
 impl Scenario {
     fn sweep(&self, plan: Plan, seed: u64) -> Sweep {
         let random = &mut Random::new(seed, "sweep");
+        let thresholds = Thresholds {
+            margin: self.margin,
+            ..USUAL
+        };
         let fixed_tokens = TRIALS as f64 * self.sizes.iter().sum::<f64>();
         let (rounds, budget) = match plan {
             Plan::Fixed(trials) => (trials, f64::INFINITY),
@@ -64,7 +98,7 @@ impl Scenario {
         for _ in 0..rounds {
             let sizes = match plan {
                 Plan::Fixed(_) => self.sizes.to_vec(),
-                _ => next_points(&trials, self.sizes, self.margin),
+                _ => next_points(&trials, self.sizes, thresholds),
             };
             let cost: f64 = sizes.iter().sum();
             if tokens + cost > budget {
@@ -72,13 +106,14 @@ impl Scenario {
             }
             tokens += cost;
             let corpus = Corpus::new(self.defects, self.variation, random);
-            trials.extend(sizes.iter().map(|&size| match self.recalls {
-                Some(recalls) => corpus.audit(size, recalls((size / SIZES[0]).log2()), random),
-                None => corpus.guess(size as usize, random),
-            }));
+            trials.extend(
+                sizes
+                    .iter()
+                    .map(|&size| self.auditors.audit(&corpus, size, random)),
+            );
         }
         Sweep {
-            crossover: crossover(&trials, self.margin),
+            crossover: crossover(&trials, thresholds),
             tokens: tokens / fixed_tokens,
         }
     }
@@ -89,15 +124,18 @@ impl Scenario {
 
     /// The true crossover, read from the auditors' own curves.
     fn truth(&self) -> f64 {
-        let recalls = self.recalls.expect("guessers have no crossover");
-        let mut doublings = (0..5000).map(|step| f64::from(step) / 1000.0);
-        let first = doublings.find(|&at| recalls(at)[1] - recalls(at)[0] > self.margin);
+        let pays = |&at: &f64| match self.auditors {
+            Auditors::Skilled(recalls) => recalls(at)[1] - recalls(at)[0] > self.margin,
+            Auditors::Noisy(precision) => precision(at) >= USUAL.min_precision,
+            Auditors::Guessing(_) => false,
+        };
+        let first = (0..5000).map(|step| f64::from(step) / 1000.0).find(pays);
         SIZES[0] * first.expect("the scenario has a crossover").exp2()
     }
 }
 
 impl Sweep {
-    fn found(&self) -> bool {
+    pub fn found(&self) -> bool {
         self.crossover.estimate.is_some()
     }
 
@@ -134,7 +172,7 @@ pub fn check(seeds: &Range<u64>, targets: &mut Targets) {
 }
 
 /// The share of the intervals given that hold the truth.
-fn coverage(sweeps: &[Sweep], truth: f64) -> f64 {
+pub fn coverage(sweeps: &[Sweep], truth: f64) -> f64 {
     share(sweeps, |sweep| sweep.found() && !sweep.excludes(truth)) / share(sweeps, Sweep::found)
 }
 
@@ -205,6 +243,13 @@ fn check_other_shapes(seeds: &Range<u64>, targets: &mut Targets) {
             "plateau under the margin",
             scenario(|at| [0.82 - 0.2 * (at - 3.0).max(0.0), 0.9]),
         ),
+        (
+            "precision rises with size",
+            Scenario {
+                auditors: Auditors::Noisy(|at| 0.2 + 0.13 * at),
+                ..scenario(REFERENCE)
+            },
+        ),
     ];
     let mut row = |name: &str, shape: &Scenario, plan, least_coverage| {
         let (sweeps, truth) = (shape.sweeps(plan, seeds), shape.truth());
@@ -213,11 +258,7 @@ fn check_other_shapes(seeds: &Range<u64>, targets: &mut Targets) {
             &[
                 ("found", share(&sweeps, Sweep::found), Target::None),
                 ("coverage", coverage(&sweeps, truth), least_coverage),
-                (
-                    "wrong",
-                    share(&sweeps, |sweep| sweep.excludes(truth)),
-                    Target::AtMost(0.065),
-                ),
+                ("wrong", share(&sweeps, |sweep| sweep.excludes(truth)), RARE),
                 ("span", median(sweeps.iter().map(Sweep::span)), Target::None),
                 (
                     "poor fit",
@@ -272,13 +313,6 @@ fn check_no_crossover(seeds: &Range<u64>, targets: &mut Targets) {
     let identical = scenario(|at| [REFERENCE(at)[0]; 2]);
     let scenarios = [
         ("identical arms", identical),
-        (
-            "union of guessers",
-            Scenario {
-                recalls: None,
-                ..identical
-            },
-        ),
         ("near the ceiling", scenario(|_| [0.96, 0.99])),
         (
             "identical arms, margin 0",
@@ -289,7 +323,27 @@ fn check_no_crossover(seeds: &Range<u64>, targets: &mut Targets) {
         ),
         ("gain equal to the margin", scenario(|_| [0.7, 0.8])),
     ];
-    for (name, scenario) in scenarios {
+    let guessing = guessers::NEVER_PAY.map(|(name, guessers)| {
+        (
+            name,
+            Scenario {
+                auditors: Auditors::Guessing(guessers),
+                ..identical
+            },
+        )
+    });
+    let noisy = |precision| Scenario {
+        auditors: Auditors::Noisy(precision),
+        ..identical
+    };
+    let held =
+        (scenarios.into_iter().chain(guessing)).map(|(name, scenario)| (name, scenario, RARE));
+    // The rule takes the precision as observed, so one just short of it sometimes passes.
+    let imprecise = [
+        ("a gain at a precision of 0.3", noisy(|_| 0.3), RARE),
+        ("a gain at a precision of 0.4", noisy(|_| 0.4), Target::None),
+    ];
+    for (name, scenario, target) in held.chain(imprecise) {
         for (plan_name, plan) in [("1 trial", Plan::Fixed(1))].into_iter().chain(PLANS) {
             let sweeps = scenario.sweeps(plan, seeds);
             let ruled_out = share(&sweeps, |sweep| {
@@ -298,7 +352,7 @@ fn check_no_crossover(seeds: &Range<u64>, targets: &mut Targets) {
             targets.row(
                 &format!("{name}, {plan_name}"),
                 &[
-                    ("found", share(&sweeps, Sweep::found), Target::AtMost(0.065)),
+                    ("found", share(&sweeps, Sweep::found), target),
                     ("ruled out", ruled_out, Target::None),
                 ],
             );

@@ -2,6 +2,17 @@
 
 use std::process::ExitCode;
 
+use crate::stats::{Added, PairedTrial, Precise, Thresholds, compare};
+
+/// The defaults of an experiment.
+pub const USUAL: Thresholds = Thresholds {
+    margin: 0.1,
+    min_precision: 0.5,
+};
+
+/// The most false verdicts accepted of a test at 5%: three standard errors above, at 2,000 runs.
+pub const RARE: Target = Target::AtMost(0.065);
+
 /// The least coverage accepted of a 95% interval: four standard errors below, at 2,000 runs.
 pub const COVERAGE: Target = Target::AtLeast(0.93);
 
@@ -44,6 +55,12 @@ impl Targets {
         println!("\nMissed:\n  {}", self.missed.join("\n  "));
         ExitCode::FAILURE
     }
+}
+
+/// The verdict of a single run, at no limit of price.
+pub fn pays(trials: &[PairedTrial]) -> bool {
+    compare(trials).is_some_and(|comparison| comparison.low > USUAL.margin)
+        && Added::of(trials).is_precise(USUAL.min_precision) == Precise::Yes
 }
 
 pub fn share<T>(items: &[T], holds: impl Fn(&T) -> bool) -> f64 {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::input::key::Difficulty;
 use crate::plan::agent::{Access, OnFullWindow};
 use crate::plan::arm::Arm;
-use crate::plan::experiment::{Settings, Spending};
+use crate::plan::experiment::{Settings, Spending, Thresholds};
 
 /// Copies each flag that was given to the setting of the same name.
 macro_rules! override_settings {
@@ -85,9 +85,16 @@ pub struct ComparisonFlags {
     /// The gain in semantic recall that would be worth having [default: 0.1]
     #[arg(long, value_name = "SHARE")]
     margin: Option<f64>,
+    /// The share of what an arm adds to the baseline's findings that must be right [default: 0.5]
+    #[arg(long, value_name = "SHARE", value_parser = min_precision)]
+    min_precision: Option<f64>,
     /// The most that an extra hit may cost for fan-out to pay
     #[arg(long, value_name = "USD")]
     max_usd_per_hit: Option<f64>,
+}
+
+fn min_precision(text: &str) -> anyhow::Result<f64> {
+    Thresholds::check_min_precision(text.parse()?)
 }
 
 impl ComparisonFlags {
@@ -96,7 +103,7 @@ impl ComparisonFlags {
             settings.arms = self.arms;
         }
         override_settings!(self => settings; trials, seed);
-        override_settings!(self => settings.thresholds; margin, max_usd_per_hit);
+        override_settings!(self => settings.thresholds; margin, min_precision, max_usd_per_hit);
     }
 }
 

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Exit, output};
 use crate::record::run::RunRecord;
 use crate::report::{self, Format, export, file, html, plot};
-use crate::scoring::analysis::{Analysis, Answer, analyse};
+use crate::scoring::analysis::{Analysis, analyse};
 
 const PAGE: &str = "report.html";
 
@@ -43,10 +43,10 @@ pub struct Args {
     /// Writes each plot to this folder
     #[arg(long, value_name = "DIR")]
     svg: Option<PathBuf>,
-    /// Writes the winning arm as a new experiment file, for `audit`
+    /// Writes the arm that finds most for its cost as a new experiment file, for `audit`
     #[arg(long, value_name = "FILE")]
     export_arm: Option<PathBuf>,
-    /// The arm to export, in place of the winner
+    /// The arm to export, in place of that one
     #[arg(long, value_name = "NAME", requires = "export_arm")]
     arm: Option<String>,
 }
@@ -143,19 +143,32 @@ fn export_arm(analyses: &[Analysis], chosen: Option<&str>, path: &Path) -> Resul
         "--export-arm takes one run, or the parts of one sweep; these are {} different runs",
         analyses.len()
     );
-    let verdict = &analyses[0].verdict;
-    let name = (chosen.or(verdict.winner.as_deref()))
+    let mut analysis = analyse(analyses[0].run);
+    let choice = analyses[0].verdict.export.as_ref();
+    let name = (chosen.or(choice.map(|choice| choice.arm.as_str())))
         .context("the run has no arm with a model to export")?;
+    // The file takes the verdict's model, which must be the best value and not the largest gain.
+    analysis.verdict.model = analysis.model_for(name).cloned();
     let folder = Path::new(".").join(path.with_file_name(""));
-    let toml = export::arm(&analyses[0], name, &folder)?;
+    let reason = match choice {
+        _ if chosen.is_some() => "as asked",
+        Some(choice) if choice.is_default => {
+            "only as the default: the run could not tell whether another arm pays"
+        }
+        _ if Some(name) == analysis.baseline => "since no other arm pays",
+        _ => "since it pays",
+    };
+    let toml = format!(
+        "# This arm is exported {reason}.\n{}",
+        export::arm(&analysis, name, &folder)?
+    );
     (File::create_new(path).and_then(|mut file| file.write_all(toml.as_bytes())))
         .with_context(|| format!("cannot create {}", path.display()))?;
-    let reason = match verdict.answer {
-        _ if chosen.is_some() => "as asked",
-        Answer::Pays => "which pays",
-        Answer::DoesNotPay => "since no other arm pays",
-        Answer::Undecided => "since no other arm is yet shown to pay",
-    };
-    output::notice(&format!("exported {name} to {}, {reason}", path.display()));
+    let model = analysis.verdict.model.map(|model| format!(" with {model}"));
+    output::notice(&format!(
+        "exported {name}{} to {}, {reason}",
+        model.unwrap_or_default(),
+        path.display()
+    ));
     Ok(())
 }

@@ -183,7 +183,7 @@ fn a_sweep_has_three_plots_and_marks_its_crossover() {
         plots.iter().map(|plot| plot.name).collect_vec(),
         ["recall", "gain", "cost"]
     );
-    assert!(plots[0].svg.contains("panel crossover: 94"));
+    assert!(plots[0].svg.contains("panel crossover: 91"));
     assert!(plots.iter().all(|plot| !plot.svg.contains("NaN")));
 }
 

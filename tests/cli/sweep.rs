@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::auditor::{against, arm, prompt, reports};
+use crate::support::auditor::{against, arm, defects, in_task, prompt, reports};
 use crate::support::server::Server;
 use crate::support::{folder, run, shipped};
 
@@ -176,6 +176,50 @@ fn a_sweep_of_models_sends_each_its_own_trials() {
         ),
         (3, 3, 2)
     );
+}
+
+#[test]
+fn a_strong_solo_is_exported_before_a_weak_panel_and_as_the_default_that_it_is() {
+    // The weak model finds every defect too, but only with one lens at a time.
+    let server = Server::start(|request| {
+        let found = in_task(request, defects());
+        let is_lost = request.json["model"] == "weak" && found.len() == defects().len();
+        reports(if is_lost { Vec::new() } else { found })
+    });
+    let dir = folder(&[]);
+    let command = "sweep --models compat/weak,compat/strong --corpus notebook --key key.toml --no-checks --min-precision 0.8";
+    let command = command.replace("notebook", &shipped("corpora/notebook").to_string_lossy());
+    let command = command.replace(
+        "key.toml",
+        &shipped("answer-keys/notebook.toml").to_string_lossy(),
+    );
+    let verdict = &against(&server, dir.path(), &command).exits(0).json()["verdict"];
+    assert_eq!(
+        [
+            &verdict["answer"],
+            &verdict["model"],
+            &verdict["min_precision"]
+        ],
+        [&json!("pays"), &json!("compat/weak"), &json!(0.8)]
+    );
+    let said = words(dir.path(), "report out --export-arm arm.toml")
+        .exits(0)
+        .stderr;
+    assert!(said.contains("only as the default"), "{said}");
+    let exported = std::fs::read_to_string(dir.path().join("arm.toml")).unwrap();
+    for part in [
+        "model = \"compat/strong\"",
+        "kind = \"solo\"",
+        "only as the default",
+    ] {
+        assert!(exported.contains(part), "{exported}");
+    }
+    let refused = words(
+        dir.path(),
+        "run --min-precision 50 --model compat/a --dry-run",
+    )
+    .exits(2);
+    assert!(refused.stderr.contains("from 0 to 1"), "{refused:?}");
 }
 
 #[test]

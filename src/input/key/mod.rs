@@ -34,6 +34,9 @@ pub struct Key {
     /// The corpus has faults of its own, so a finding outside the key is unjudged, not false.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+    /// The defects are faults that arms found, not plants, so those in one note are not independent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub real_faults: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub distractors: Vec<String>,
     #[serde(default, rename = "defect", skip_serializing_if = "Vec::is_empty")]
@@ -56,6 +59,7 @@ impl Default for Key {
             canary: None,
             corpus_hash: None,
             partial: false,
+            real_faults: false,
             distractors: Vec::new(),
             defects: Vec::new(),
             accepted: Vec::new(),

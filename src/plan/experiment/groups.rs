@@ -117,16 +117,34 @@ impl Spending {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Thresholds {
-    /// The gain in semantic recall, above chance, that would be worth having.
+    /// The gain in semantic recall that would be worth having.
     pub margin: f64,
+    /// The share of what an arm adds to the baseline's findings that must be right.
+    #[serde(deserialize_with = "read_min_precision")]
+    pub min_precision: f64,
     /// The most that an extra hit may cost.
     pub max_usd_per_hit: Option<f64>,
+}
+
+impl Thresholds {
+    pub fn check_min_precision(share: f64) -> anyhow::Result<f64> {
+        anyhow::ensure!(
+            (0.0..=1.0).contains(&share),
+            "min_precision is a share of findings, from 0 to 1"
+        );
+        Ok(share)
+    }
+}
+
+fn read_min_precision<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    Thresholds::check_min_precision(f64::deserialize(from)?).map_err(serde::de::Error::custom)
 }
 
 impl Default for Thresholds {
     fn default() -> Self {
         Self {
             margin: 0.1,
+            min_precision: 0.5,
             max_usd_per_hit: None,
         }
     }

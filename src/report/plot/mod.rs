@@ -177,7 +177,7 @@ fn gain(analysis: &Analysis) -> Chart {
     let least = intervals.clone().map(|it| it.low).fold(0.0, f64::min);
     let most = intervals.map(|it| it.high).fold(margin, f64::max);
     Chart {
-        title: "Gain above chance, with 95% intervals",
+        title: "Gain in recall, with 95% intervals",
         y: Scale::linear(least, most, points),
         y_label: "points of recall",
         series,

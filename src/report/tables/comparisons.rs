@@ -15,8 +15,9 @@ pub fn paired(analysis: &Analysis) -> Table {
         .into_iter()
         .chain(PRICE_COLUMNS);
     let mut table = Table::new("Paired comparisons", &["Arms", "At", "Answer"], figures).with_legend(
-        "Differences over the trials that both arms finished. Gain is in points of semantic recall \
-         above chance. FP: false positives.",
+        "Differences over the trials that both arms finished. Gain is in points of semantic recall, \
+         with confirmed faults. Adds: findings that only the first arm has, unless all are right. \
+         FP: false positives.",
     );
     for (index, overall) in analysis.comparisons.iter().enumerate() {
         for at in &analysis.points {
@@ -43,6 +44,20 @@ fn add_comparison(table: &mut Table, comparison: &Comparison, at: &str) {
         (comparison.trials > 0).then_some(&comparison.price),
     ));
     table.push(row);
+    let added = comparison.added;
+    if added.right < added.count() {
+        let share = format!("{} right of {}", added.right, added.count());
+        let mut row = vec![
+            "  adds".into(),
+            at.into(),
+            Cell::default(),
+            Cell::default(),
+            share.into(),
+            Cell::default(),
+        ];
+        row.extend(price_cells(None));
+        table.push(row);
+    }
     if let Some(without) = &comparison.paired_without_failures {
         let trials = comparison.trials - comparison.trials_with_failures;
         let mut row = vec![
@@ -98,7 +113,7 @@ fn price_cells(price: Option<&Price>) -> [Cell; 4] {
     };
     let show = |value, show| marked(value, show, price.tokens_estimated, false);
     let per_extra_hit = match (price.usd_per_extra_hit, price.tokens_per_extra_hit) {
-        _ if price.extra_hits <= 0 => String::new(),
+        _ if price.extra_hits + price.extra_confirmed <= 0 => String::new(),
         (Some(..0.0), _) | (None | Some(0.0), Some(..0.0)) => "cheaper".to_owned(),
         (None | Some(0.0), Some(tokens)) => show(Some(tokens), whole) + " tokens",
         (usd, _) => show(usd, dollars),
@@ -107,8 +122,12 @@ fn price_cells(price: Option<&Price>) -> [Cell; 4] {
         0 => String::new(),
         extra => format!(" ({extra:+} unjudged)"),
     };
+    let confirmed = match price.extra_confirmed {
+        0 => String::new(),
+        extra => format!(" ({extra:+} confirmed)"),
+    };
     [
-        signed(price.extra_hits).into(),
+        format!("{}{confirmed}", signed(price.extra_hits)).into(),
         format!("{}{unjudged}", signed(price.extra_false_positives)).into(),
         show(price.token_ratio, times).into(),
         per_extra_hit.into(),
@@ -124,7 +143,9 @@ fn signed(difference: i64) -> String {
 
 pub fn crossovers(analysis: &Analysis) -> Table {
     let unit = analysis.axis.map(|axis| axis.unit()).unwrap_or_default();
-    let legend = format!("The fewest {unit} at which the gain above chance exceeds the margin.");
+    let legend = format!(
+        "The fewest {unit} at which the gain exceeds the margin and enough of what the arm adds is right."
+    );
     let mut table = Table::new(
         "Crossovers",
         &["Arms", "Crossover (95%)", "Answer"],
@@ -179,10 +200,12 @@ fn place(found: &stats::Crossover) -> String {
         Reason::NoneInRange => "none in this range".to_owned(),
         Reason::TooFewTrials => match found.more_trials {
             Some(more) => format!("too few trials, about {more} more needed"),
-            None => "too few trials".to_owned(),
+            None => "too few trials or known faults".to_owned(),
         },
+        Reason::PrecisionUnsettled => "too few additions known to be right".to_owned(),
         Reason::NoTrials => "no trial to compare".to_owned(),
     };
+    let place = place + if found.imprecise { "; imprecise" } else { "" };
     place + if found.poor_fit { "; poor fit" } else { "" }
 }
 

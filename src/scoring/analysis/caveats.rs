@@ -60,6 +60,10 @@ fn of_design(trials: &[ScoredTrial]) -> Vec<String> {
     } else {
         caveats.extend(of_recurrence(trials));
     }
+    let mut keys = trials.iter().filter_map(|trial| trial.record.key.as_ref());
+    if keys.any(|key| key.real_faults) {
+        caveats.push("Recall and gains are shares of the known faults: the corpus may hold others that no arm has found.".into());
+    }
     let accepted = (trials.iter().filter_map(|trial| trial.record.key.as_ref()))
         .flat_map(|key| &key.accepted)
         .filter_map(|judged| judged.label.as_deref())

@@ -1,16 +1,17 @@
-//! One arm against another, on the semantic defects of the trials that both finished.
+//! One arm against another, on the semantic defects and confirmed faults of the trials that both
+//! finished.
 
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::baseline;
+use super::pair::{Pair, finished_pairs};
 use super::spend::{self, Spend, per};
 use super::trial::{ArmInTrial, ScoredTrial};
 use super::verdict::{self, Answer};
-use super::{axis_value, baseline};
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::Experiment;
-use crate::record::run::Standing;
-use crate::scoring::stats::{self, PairedDefect, PairedTrial};
+use crate::scoring::stats::{self, Added, PairedDefect};
 
 #[derive(Clone, Serialize)]
 pub struct Comparison {
@@ -22,6 +23,11 @@ pub struct Comparison {
     /// What the arms differ in besides the division of the work.
     pub confounded_by: Vec<&'static str>,
     pub paired: Option<stats::Comparison>,
+    /// The findings that the arm reported and the other did not.
+    pub added: Added,
+    /// The confirmed faults that, in some trial, only the arm reported, and only the other.
+    pub only_arm: Vec<ConfirmedFault>,
+    pub only_against: Vec<ConfirmedFault>,
     pub trials_with_failures: usize,
     /// Where some trials had a failed agent: the same on the others.
     pub paired_without_failures: Option<stats::Comparison>,
@@ -36,6 +42,9 @@ pub struct Price {
     /// Semantic defects, counted in every trial.
     pub defects: usize,
     pub extra_hits: i64,
+    /// Those that either arm reported, counted in every trial.
+    pub confirmed_faults: usize,
+    pub extra_confirmed: i64,
     pub extra_false_positives: i64,
     pub extra_unjudged: i64,
     pub token_ratio: Option<f64>,
@@ -43,65 +52,36 @@ pub struct Price {
     pub time_ratio: Option<f64>,
     pub extra_tokens: Option<f64>,
     pub extra_usd: Option<f64>,
-    /// Unknown also where there is no extra hit.
+    /// Confirmed faults count as hits here. Unknown also where there is no extra one.
     pub tokens_per_extra_hit: Option<f64>,
     pub usd_per_extra_hit: Option<f64>,
     pub tokens_estimated: bool,
 }
 
-#[derive(Clone, Copy)]
-pub struct Pair<'a> {
-    rival: ArmInTrial<'a>,
-    base: ArmInTrial<'a>,
+/// Where the key's verdict places a confirmed fault.
+#[derive(Clone, Serialize)]
+pub struct ConfirmedFault {
+    pub rule: String,
+    pub file: String,
+    pub line: Option<u32>,
 }
 
-impl Pair<'_> {
-    pub fn for_statistics(&self) -> PairedTrial {
-        let trial = self.base.trial;
-        let chance = |arm: ArmInTrial| arm.semantic_results().map(|(_, found)| found.chance).sum();
-        let defects = (self
-            .base
-            .semantic_results()
-            .zip(self.rival.semantic_results()))
-        .map(|((target, base), (_, rival))| PairedDefect {
-            id: target.identity,
-            base: base.is_hit(),
-            rival: rival.is_hit(),
-        });
-        PairedTrial {
-            seed: trial.cluster,
-            axis: trial
-                .record
-                .point
-                .as_ref()
-                .and_then(axis_value)
-                .unwrap_or(1.0),
-            defects: defects.collect(),
-            base_chance: chance(self.base),
-            rival_chance: chance(self.rival),
-        }
-    }
-
-    pub fn has_failure(&self) -> bool {
-        [self.rival, self.base]
-            .iter()
-            .any(|side| side.arm.standing != Standing::Valid)
-    }
-}
-
-pub fn finished_pairs<'a>(
-    trials: impl IntoIterator<Item = &'a ScoredTrial<'a>>,
-    rival: &str,
-    base: &str,
-) -> Vec<Pair<'a>> {
-    let pairs = trials.into_iter().filter_map(|trial| {
-        let finished = |name| trial.arm(name).filter(|side| side.arm.is_finished());
-        Some(Pair {
-            rival: finished(rival)?,
-            base: finished(base)?,
+/// The distinct confirmed faults that some trial has as `wanted`.
+fn confirmed_faults(pairs: &[Pair], wanted: fn(&PairedDefect) -> bool) -> Vec<ConfirmedFault> {
+    let faults = (pairs.iter().flat_map(|pair| &pair.confirmed))
+        .filter(|fault| wanted(&fault.found))
+        .unique_by(|fault| fault.found.id);
+    let placed = faults.filter_map(|fault| {
+        let place = fault.verdict.at.first()?;
+        Some(ConfirmedFault {
+            rule: fault.verdict.rule.clone(),
+            file: place.file.clone(),
+            line: place.lines.map(|[first, _]| first),
         })
     });
-    pairs.collect()
+    placed
+        .sorted_by_key(|fault| (fault.file.clone(), fault.line))
+        .collect()
 }
 
 /// As `(rival, base)`: every arm against the baseline, then every arm that divides the work
@@ -122,23 +102,26 @@ pub fn match_ups(experiment: &Experiment) -> Vec<(&Arm, &Arm)> {
 pub fn of_arms(experiment: &Experiment, trials: &[&ScoredTrial]) -> Vec<Comparison> {
     let compare = |(rival, base): (&Arm, &Arm)| {
         let pairs = finished_pairs(trials.iter().copied(), &rival.name, &base.name);
-        let statistics =
-            |pairs: &[Pair]| stats::compare(&pairs.iter().map(Pair::for_statistics).collect_vec());
+        let statistics = |pairs: &[Pair]| pairs.iter().map(Pair::for_statistics).collect_vec();
         let mut faultless = pairs.clone();
         faultless.retain(|pair| !pair.has_failure());
         let trials_with_failures = pairs.len() - faultless.len();
-        let (paired, price) = (statistics(&pairs), Price::of(&pairs));
+        let all = statistics(&pairs);
+        let (paired, added, price) = (stats::compare(&all), Added::of(&all), Price::of(&pairs));
         Comparison {
             arm: rival.name.clone(),
             against: base.name.clone(),
             trials: pairs.len(),
             trials_left_out: trials.len() - pairs.len(),
             confounded_by: confounders(experiment, rival, base, trials),
-            answer: verdict::of_gain(paired.as_ref(), &price, experiment),
+            answer: verdict::of_gain(paired.as_ref(), &added, &price, experiment),
             paired,
+            added,
+            only_arm: confirmed_faults(&pairs, |found| found.rival && !found.base),
+            only_against: confirmed_faults(&pairs, |found| found.base && !found.rival),
             trials_with_failures,
             paired_without_failures: (trials_with_failures > 0)
-                .then(|| statistics(&faultless))
+                .then(|| stats::compare(&statistics(&faultless)))
                 .flatten(),
             price,
         }
@@ -211,12 +194,19 @@ impl Price {
         let extra_tokens = tokens.map(|(rival, base)| rival - base);
         let extra_usd = usd.map(|(rival, base)| rival - base);
         let extra_hits = rival.hits - base.hits;
+        let confirmed = || pairs.iter().flat_map(|pair| &pair.confirmed);
+        let extra_confirmed: i64 = confirmed()
+            .map(|fault| i64::from(fault.found.rival) - i64::from(fault.found.base))
+            .sum();
+        let extra_found = (extra_hits + extra_confirmed) as f64;
         Self {
             defects: pairs
                 .iter()
                 .map(|pair| pair.base.semantic_results().count())
                 .sum(),
             extra_hits,
+            confirmed_faults: confirmed().count(),
+            extra_confirmed,
             extra_false_positives: rival.false_positives - base.false_positives,
             extra_unjudged: rival.unjudged - base.unjudged,
             token_ratio: tokens.and_then(ratio),
@@ -224,8 +214,8 @@ impl Price {
             time_ratio: both(|side| side.seconds).and_then(ratio),
             extra_tokens,
             extra_usd,
-            tokens_per_extra_hit: per(extra_tokens, extra_hits as f64),
-            usd_per_extra_hit: per(extra_usd, extra_hits as f64),
+            tokens_per_extra_hit: per(extra_tokens, extra_found),
+            usd_per_extra_hit: per(extra_usd, extra_found),
             tokens_estimated: rival.spend.tokens_estimated || base.spend.tokens_estimated,
         }
     }

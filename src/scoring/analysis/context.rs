@@ -82,13 +82,17 @@ fn of_policy(name: &str, first: &str, trials: &[ScoredTrial]) -> PolicySummary {
             is_right(finished(trial, first)?),
             is_right(finished(trial, name)?),
         );
-        let defects = vec![PairedDefect { id, base, rival }];
+        let defects = vec![PairedDefect {
+            id,
+            note: None,
+            base,
+            rival,
+        }];
         Some(PairedTrial {
             seed: id,
             axis: 1.0,
             defects,
-            base_chance: 0.0,
-            rival_chance: 0.0,
+            added: Vec::new(),
         })
     });
     PolicySummary {

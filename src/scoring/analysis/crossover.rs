@@ -1,9 +1,10 @@
-//! Where along the axis of a sweep an arm starts to beat another, and what it costs there.
+//! Where along the axis of a sweep an arm starts to pay against another, and what it costs there.
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::comparison::{Pair, Price, finished_pairs, match_ups};
+use super::comparison::{Price, match_ups};
+use super::pair::{Pair, finished_pairs};
 use super::trial::ScoredTrial;
 use super::verdict::{self, Answer};
 use super::{Axis, PointSummary, axis_value};
@@ -46,7 +47,7 @@ pub fn of_arms(
     };
     let locate = |pairs: &[Pair]| {
         let paired = pairs.iter().map(Pair::for_statistics).collect_vec();
-        stats::crossover(&paired, experiment.thresholds.margin)
+        stats::crossover(&paired, super::sweep_thresholds(experiment))
     };
     let match_ups = match_ups(experiment).into_iter().enumerate();
     let crossovers = match_ups.map(|(index, (rival, base))| {

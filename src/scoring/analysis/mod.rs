@@ -4,12 +4,16 @@
 
 mod breakdown;
 mod caveats;
+mod choice;
+mod claim;
 mod comparison;
 mod context;
 mod crossover;
 #[cfg(test)]
 pub mod fixture;
+mod grounds;
 mod miss;
+mod pair;
 mod precision;
 mod spend;
 mod summary;
@@ -40,7 +44,7 @@ use crate::plan::agent::Access;
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::{Experiment, Point};
 use crate::record::run::RunRecord;
-use crate::scoring::stats::PairedTrial;
+use crate::scoring::stats::{self, PairedTrial};
 
 /// Of the JSON output.
 pub const VERSION: u32 = 1;
@@ -127,6 +131,14 @@ impl Analysis<'_> {
         self.arms.iter().all(|arm| arm.status == Status::Complete)
     }
 
+    /// In a sweep of models, the one with which to use an arm.
+    pub fn model_for(&self, arm: &str) -> Option<&String> {
+        match &self.verdict.export {
+            Some(choice) if choice.arm == arm => choice.model.as_ref(),
+            _ => choice::best_model(&self.points, |_| arm, &self.run.experiment.thresholds),
+        }
+    }
+
     /// Some arm is known to have cost money.
     pub fn has_a_bill(&self) -> bool {
         self.arms.iter().any(|arm| arm.spend.usd > Some(0.0))
@@ -196,9 +208,17 @@ pub fn baseline(experiment: &Experiment) -> Option<&Arm> {
         .or_else(|| experiment.arms.iter().find(|arm| arm.uses_model()))
 }
 
-/// The semantic defects of the trials that both arms finished.
+/// The part of an experiment's thresholds that the statistics of a sweep apply.
+pub fn sweep_thresholds(experiment: &Experiment) -> stats::Thresholds {
+    stats::Thresholds {
+        margin: experiment.thresholds.margin,
+        min_precision: experiment.thresholds.min_precision,
+    }
+}
+
+/// The trials that both arms finished.
 pub fn paired_trials(run: &RunRecord, rival: &str, base: &str) -> Vec<PairedTrial> {
     let scored = trial::score_all(run);
-    let pairs = comparison::finished_pairs(&scored, rival, base);
-    pairs.iter().map(comparison::Pair::for_statistics).collect()
+    let pairs = pair::finished_pairs(&scored, rival, base);
+    pairs.iter().map(pair::Pair::for_statistics).collect()
 }

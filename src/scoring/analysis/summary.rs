@@ -15,7 +15,7 @@ use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::Experiment;
 use crate::record::run::{Ending, Standing};
 use crate::scoring::score::Counts;
-use crate::scoring::stats::{self, Interval, RecallTrial};
+use crate::scoring::stats::{self, Interval, RecallDefect, RecallTrial};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -174,7 +174,7 @@ impl ArmSummary {
             attainable_recall: per(Some(attainable as f64), semantic.defects as f64)
                 .filter(|_| arm.uses_model()),
             misses,
-            precision: Precision::new(arms().map(|arm| arm.before_review).sum(), counts),
+            precision: Precision::new(all),
             reports: (arms().flat_map(|arm| &arm.raised))
                 .map(|raised| raised.group.members.len())
                 .sum(),
@@ -211,7 +211,11 @@ impl Recall {
                 hits += usize::from(found.is_hit());
                 defects += 1;
                 chance += found.chance;
-                outcomes.push((target.identity, found.is_hit()));
+                outcomes.push(RecallDefect {
+                    id: target.identity,
+                    note: target.note,
+                    hit: found.is_hit(),
+                });
             }
             for_statistics.push(RecallTrial {
                 seed: result.trial.cluster,

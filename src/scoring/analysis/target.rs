@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::base::random::Random;
+use super::claim::hash;
 use crate::input::checklist::Tier;
 use crate::input::corpus::Corpus;
 use crate::input::key::Defect;
@@ -15,6 +15,8 @@ pub struct Target<'a> {
     pub defect: &'a Defect,
     pub index_in_key: usize,
     pub identity: u64,
+    /// Where the defects are real faults: the same for those whose first places share a file.
+    pub note: Option<u64>,
     pub tier: Tier,
     /// Which third of the corpus, by length and in path order, holds its first place: 0 to 2.
     pub third: usize,
@@ -29,6 +31,7 @@ impl Target<'_> {
 /// The key's defects, without those whose rules are not in the checklist.
 pub fn targets(trial: &TrialRecord) -> Vec<Target<'_>> {
     let thirds = thirds(&trial.corpus);
+    let is_real = trial.key.as_ref().is_some_and(|key| key.real_faults);
     let defects = trial.key.iter().flat_map(|key| &key.defects);
     let targets = defects.enumerate().filter_map(|(index_in_key, defect)| {
         let rule = score::rules_of(defect).find_map(|id| trial.checklist.rule(id))?;
@@ -37,6 +40,7 @@ pub fn targets(trial: &TrialRecord) -> Vec<Target<'_>> {
             defect,
             index_in_key,
             identity: identity(defect),
+            note: (defect.at.first().filter(|_| is_real)).map(|place| hash(&place.file)),
             tier: rule.tier,
             third: third.copied().unwrap_or_default(),
         })
@@ -48,11 +52,7 @@ pub fn targets(trial: &TrialRecord) -> Vec<Target<'_>> {
 /// since two samples of one corpus word a note's links differently.
 pub fn identity(defect: &Defect) -> u64 {
     let places = defect.at.iter().map(|place| (&place.file, place.lines));
-    Random::new(
-        0,
-        &format!("{:?}", (&defect.rule, places.sorted().collect_vec())),
-    )
-    .bits()
+    hash((&defect.rule, places.sorted().collect_vec()))
 }
 
 /// The third of the corpus in which the middle of each file lies.

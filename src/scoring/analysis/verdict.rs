@@ -1,15 +1,17 @@
-//! Whether fan-out pays, by the margin and the price per extra hit that were set beforehand.
+//! Whether fan-out pays, by the thresholds that were set beforehand.
 
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::choice::{self, Choice, Value};
 use super::comparison::{Comparison, Price};
 use super::crossover::Crossover;
-use super::{PointSummary, baseline, point_label};
-use crate::base::number::{dollars, plural, points, times};
+use super::grounds;
+use super::spend::per;
+use super::{PointSummary, baseline};
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::experiment::{Experiment, Point};
-use crate::scoring::stats::{self, Reason};
+use crate::scoring::stats::{self, Added, Precise, Reason};
 
 /// In rising order of promise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -38,13 +40,18 @@ pub struct Verdict {
     pub winner: Option<String>,
     /// In a sweep of models, the one that the sentence is about.
     pub model: Option<String>,
+    /// What `--export-arm` writes. In a sweep of models it need not be the winner.
+    pub export: Option<Choice>,
     pub margin: f64,
+    pub min_precision: f64,
     pub max_usd_per_hit: Option<f64>,
 }
 
-/// Pays when the whole interval of the gain is above the margin and the price is within the limit.
+/// Pays when the whole interval of the gain is above the margin, enough of what the arm adds is
+/// right, and the price is within the limit.
 pub fn of_gain(
     paired: Option<&stats::Comparison>,
+    added: &Added,
     price: &Price,
     experiment: &Experiment,
 ) -> Answer {
@@ -58,7 +65,14 @@ pub fn of_gain(
     } else {
         Answer::Undecided
     };
-    by_gain.min(of_price(paired, price, experiment))
+    let by_precision = match added.is_precise(experiment.thresholds.min_precision) {
+        Precise::Yes => Answer::Pays,
+        Precise::Unsettled => Answer::Undecided,
+        Precise::No => Answer::DoesNotPay,
+    };
+    by_gain
+        .min(by_precision)
+        .min(of_price(paired, price, experiment))
 }
 
 /// Too dear only when even the largest gain that the data allow would be.
@@ -69,8 +83,9 @@ fn of_price(paired: &stats::Comparison, price: &Price, experiment: &Experiment) 
     let Some(extra_usd) = price.extra_usd else {
         return Answer::Undecided;
     };
-    let extra_hits = price.extra_hits as f64;
-    let most_extra_hits = extra_hits + (paired.high - paired.gain) * price.defects as f64;
+    let extra_hits = (price.extra_hits + price.extra_confirmed) as f64;
+    let most_extra_hits =
+        extra_hits + (paired.high - paired.gain) * (price.defects + price.confirmed_faults) as f64;
     if extra_usd <= limit * extra_hits.max(0.0) {
         Answer::Pays
     } else if extra_usd > limit * most_extra_hits {
@@ -80,12 +95,14 @@ fn of_price(paired: &stats::Comparison, price: &Price, experiment: &Experiment) 
     }
 }
 
-/// `beyond` holds the comparisons at and past the crossover; the best price among them decides.
+/// `beyond` holds the comparisons at and past the crossover; the best price among those that
+/// are precise enough decides.
 pub fn of_crossover(reason: Reason, beyond: &[&Comparison], experiment: &Experiment) -> Answer {
     match reason {
         Reason::NoneInRange => Answer::DoesNotPay,
-        Reason::TooFewTrials | Reason::NoTrials => Answer::Undecided,
+        Reason::TooFewTrials | Reason::PrecisionUnsettled | Reason::NoTrials => Answer::Undecided,
         Reason::Found | Reason::AtOrBelowSmallest => (beyond.iter())
+            .filter(|at| at.added.is_precise(experiment.thresholds.min_precision) == Precise::Yes)
             .filter_map(|at| Some(of_price(at.paired.as_ref()?, &at.price, experiment)))
             .max()
             .unwrap_or(Answer::Undecided),
@@ -129,6 +146,8 @@ pub fn of_run(
             .then(gain(other).total_cmp(&gain(one)))
             .then(tokens(one).total_cmp(&tokens(other)))
     });
+    let margin = experiment.thresholds.margin;
+    let best = best.map(|best| paying_with(&candidates, best.model, margin).unwrap_or(best));
     let answer = best.map_or(Answer::Undecided, |candidate| candidate.answer);
     let opening = match (answer, about_fan_out) {
         (Answer::Pays, true) => "Fan-out pays",
@@ -142,7 +161,7 @@ pub fn of_run(
         None => format!("{opening}: a verdict needs two arms with a model."),
     };
     if let Some(best) = best {
-        sentence.extend(reservations(best.comparison));
+        sentence.extend(grounds::reservations(best.comparison));
         let others = candidates
             .iter()
             .filter(|candidate| candidate.answer == Answer::Pays && candidate.model == best.model);
@@ -151,8 +170,19 @@ pub fn of_run(
             .filter(|&arm| *arm != best.comparison.arm);
         let others = others.unique().join(", ");
         if !others.is_empty() {
-            sentence += &format!(" Other arms that pay, with no larger gain: {others}.");
+            sentence += &format!(" Other arms that pay, but find less or cost more: {others}.");
         }
+    }
+    let export = base
+        .as_deref()
+        .map(|base| export(&candidates, base, points, experiment));
+    if let Some(Choice {
+        arm,
+        model: Some(model),
+        ..
+    }) = &export
+    {
+        sentence += &format!(" Across the models, {arm} with {model} finds most for its cost.");
     }
     let paying = best.filter(|candidate| candidate.answer == Answer::Pays);
     Verdict {
@@ -162,25 +192,57 @@ pub fn of_run(
             .map(|candidate| candidate.comparison.arm.clone())
             .or(base),
         model: best.and_then(|candidate| candidate.model.cloned()),
-        margin: experiment.thresholds.margin,
+        export,
+        margin,
+        min_precision: experiment.thresholds.min_precision,
         max_usd_per_hit: experiment.thresholds.max_usd_per_hit,
     }
 }
 
-/// Sentences, each after a space, on what could make the answer mislead.
-fn reservations(comparison: &Comparison) -> impl Iterator<Item = String> {
-    let causes = comparison.confounded_by.join(" and ");
-    let confounded = (!causes.is_empty())
-        .then(|| format!(" The comparison is confounded: the arms also differ in {causes}."));
-    let with_failures = (comparison.trials_with_failures > 0).then(|| {
-        let trials = plural(comparison.trials_with_failures, "trial");
-        format!(" This counts {trials} in which an agent failed.")
+/// The best value among the arms that pay with a model.
+fn paying_with<'a, 'b>(
+    candidates: &'b [Candidate<'a>],
+    model: Option<&String>,
+    margin: f64,
+) -> Option<&'b Candidate<'a>> {
+    let paying = (candidates.iter()).filter(|it| it.answer == Answer::Pays && it.model == model);
+    let valued = paying.filter_map(|candidate| {
+        let Comparison {
+            paired,
+            price,
+            trials,
+            ..
+        } = candidate.comparison;
+        let value = Value {
+            finds: paired.as_ref()?.gain,
+            usd: per(price.extra_usd, *trials as f64),
+            tokens: per(price.extra_tokens, *trials as f64),
+        };
+        Some((candidate, value))
     });
-    let left_out = (comparison.trials > 0 && comparison.trials_left_out > 0).then(|| {
-        let trials = plural(comparison.trials_left_out, "trial");
-        format!(" This leaves out {trials} that an arm did not finish.")
-    });
-    [confounded, with_failures, left_out].into_iter().flatten()
+    choice::best_value(valued.collect(), margin)
+}
+
+/// Each model is taken with the arm that pays for it, or else with the baseline.
+fn export(
+    candidates: &[Candidate],
+    base: &str,
+    points: &[PointSummary],
+    experiment: &Experiment,
+) -> Choice {
+    let thresholds = &experiment.thresholds;
+    let arm_for = |model: Option<&String>| {
+        paying_with(candidates, model, thresholds.margin).map_or(base, |it| &it.comparison.arm)
+    };
+    let model = choice::best_model(points, |model| arm_for(Some(model)), thresholds);
+    let answers = (candidates.iter().filter(|it| it.model == model)).map(|it| it.answer);
+    Choice {
+        arm: arm_for(model).to_owned(),
+        model: model.cloned(),
+        is_default: answers
+            .max()
+            .is_none_or(|answer| answer == Answer::Undecided),
+    }
 }
 
 fn divides_or_repeats(arm: &Arm) -> bool {
@@ -198,7 +260,7 @@ fn candidates<'a>(
         comparison,
         model,
         grounds: model.map_or(String::new(), |model| format!("with {model}, "))
-            + &gain_grounds(comparison, experiment),
+            + &grounds::of_gain(comparison, experiment),
     };
     if points.is_empty() {
         return comparisons.iter().map(|it| plain(it, None)).collect();
@@ -214,98 +276,7 @@ fn candidates<'a>(
             answer: crossover.answer,
             comparison,
             model: None,
-            grounds: crossover_grounds(crossover, comparison, experiment),
+            grounds: grounds::of_crossover(crossover, comparison, experiment),
         });
     of_models.flatten().chain(of_crossovers).collect()
-}
-
-fn gain_grounds(comparison: &Comparison, experiment: &Experiment) -> String {
-    let Comparison { arm, against, .. } = comparison;
-    let Some(paired) = &comparison.paired else {
-        return match comparison.trials {
-            0 => format!("{arm} and {against} have not both finished any trial."),
-            _ => format!("there is no semantic defect on which to compare {arm} with {against}."),
-        };
-    };
-    let interval = format!("{} to {}", points(paired.low), points(paired.high));
-    let result = if paired.tie {
-        format!("{arm} ties with {against}, and the data allow any gain from {interval} points")
-    } else {
-        let gain = points(paired.gain);
-        format!(
-            "the gain of {arm} over {against} is {gain} points of semantic recall above chance (95% interval {interval})"
-        )
-    };
-    let trials = match comparison.trials {
-        1 => "only one trial".to_owned(),
-        trials => plural(trials, "trial"),
-    };
-    let price = price_grounds(&comparison.price, experiment);
-    let price = price
-        .map(|price| format!(" It takes {price}."))
-        .unwrap_or_default();
-    format!(
-        "in {trials}, {result}; the margin is {}.{price}",
-        margin(experiment)
-    )
-}
-
-fn crossover_grounds(
-    crossover: &Crossover,
-    overall: &Comparison,
-    experiment: &Experiment,
-) -> String {
-    if overall.paired.is_none() {
-        return gain_grounds(overall, experiment);
-    }
-    let found = crossover.found.sentence(crossover.axis.unit());
-    let (first, rest) = found.split_at(1);
-    let Crossover { arm, against, .. } = crossover;
-    let mut grounds = format!(
-        "for {arm} against {against}, {}{rest} The margin is {} points.",
-        first.to_lowercase(),
-        margin(experiment)
-    );
-    if let Some(cost) = &crossover.cost
-        && let Some(price) = price_grounds(&cost.price, experiment)
-    {
-        grounds += &format!(" At {} it takes {price}.", point_label(&cost.point));
-    }
-    if overall
-        .paired
-        .as_ref()
-        .is_some_and(|paired| paired.seeds == 1)
-    {
-        grounds += " This rests on only one seed.";
-    }
-    grounds
-}
-
-/// Such as `2.00× the tokens and $0.50 per extra hit`.
-fn price_grounds(price: &Price, experiment: &Experiment) -> Option<String> {
-    let estimated = if price.tokens_estimated {
-        "an estimated "
-    } else {
-        ""
-    };
-    let tokens = price
-        .token_ratio
-        .map(|ratio| format!("{estimated}{} the tokens", times(ratio)));
-    let limit = experiment
-        .thresholds
-        .max_usd_per_hit
-        .map(|limit| format!(", where an extra hit may cost {}", dollars(limit)));
-    let usd = match price.usd_per_extra_hit.filter(|&usd| usd > 0.0) {
-        Some(usd) => Some(format!("{estimated}{} per extra hit", dollars(usd))),
-        None => (limit.is_some() && price.extra_usd.is_none())
-            .then(|| "an unknown number of dollars".to_owned()),
-    };
-    let spent = [tokens, usd].into_iter().flatten().join(" and ");
-    (!spent.is_empty()).then(|| spent + &limit.unwrap_or_default())
-}
-
-fn margin(experiment: &Experiment) -> String {
-    points(experiment.thresholds.margin)
-        .trim_start_matches('+')
-        .to_owned()
 }

@@ -113,7 +113,7 @@ pub fn score(groups: &[Group], key: &Key, corpus: &Corpus, checklist: &Checklist
 }
 
 /// The entries of a key by file, so that scoring takes time in proportion to the findings.
-struct KeyIndex<'a> {
+pub struct KeyIndex<'a> {
     key: &'a Key,
     defects: Places<'a>,
     accepted: Places<'a>,
@@ -122,7 +122,7 @@ struct KeyIndex<'a> {
 }
 
 impl<'a> KeyIndex<'a> {
-    fn new(key: &'a Key) -> Self {
+    pub fn new(key: &'a Key) -> Self {
         Self {
             key,
             defects: Places::new(key.defects.iter().map(|defect| &defect.at)),
@@ -140,18 +140,23 @@ impl<'a> KeyIndex<'a> {
         named.collect()
     }
 
+    /// An index into the key's `accepted`.
+    pub fn accepting(&self, group: &Group) -> Option<usize> {
+        self.accepted.verdict_on(group, &self.key.accepted)
+    }
+
+    /// An index into the key's `dismissed`.
+    pub fn dismissing(&self, group: &Group) -> Option<usize> {
+        self.dismissed.verdict_on(group, &self.key.dismissed)
+    }
+
     fn outcome_without_a_hit(&self, group: &Group) -> Outcome {
-        let is_among = |places: &Places, entries: &[Judged]| {
-            group.findings().any(|finding| {
-                (places.covering(finding)).any(|entry| entries[entry].rule == finding.rule)
-            })
-        };
         let mut findings = group.findings();
-        if is_among(&self.accepted, &self.key.accepted) {
+        if self.accepting(group).is_some() {
             Outcome::Accepted
         } else if (group.findings()).any(|found| self.defects.covering(found).next().is_some()) {
             Outcome::Misfiled
-        } else if self.key.partial && !is_among(&self.dismissed, &self.key.dismissed) {
+        } else if self.key.partial && self.dismissing(group).is_none() {
             Outcome::Unjudged
         } else if findings.any(|finding| self.distractors.contains(&finding.file)) {
             Outcome::OnDistractor
@@ -169,6 +174,14 @@ impl<'a> Places<'a> {
             (places.iter()).map(move |place| (place.file.as_str(), (entry, place)))
         });
         Self(places.into_group_map())
+    }
+
+    /// The first of `entries` that has the rule and the place of one of the group's findings.
+    fn verdict_on(&self, group: &Group, entries: &[Judged]) -> Option<usize> {
+        let verdicts = group.findings().flat_map(|finding| {
+            (self.covering(finding)).filter(|&entry| entries[entry].rule == finding.rule)
+        });
+        verdicts.min()
     }
 
     /// The entries that have a place at the finding's line.

@@ -1,20 +1,23 @@
-//! The smallest value of an axis at which the gain exceeds a margin.
+//! The smallest value of an axis at which an arm pays: its gain exceeds a margin, and enough of
+//! what it adds is right.
 
 use serde::Serialize;
 
-use super::curve::{Point, curve};
-use super::{PairedTrial, TAIL, boundary};
+use super::curve::{Point, Thresholds, curve};
+use super::{PairedTrial, Precise, TAIL, boundary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
     Found,
-    /// The gain is already above the margin at the smallest value measured.
+    /// The arm already pays at the smallest value measured.
     AtOrBelowSmallest,
-    /// A gain above the margin is ruled out at every value measured.
+    /// That it pays is ruled out at every value measured.
     NoneInRange,
     /// A gain above the margin is neither shown nor ruled out.
     TooFewTrials,
+    /// A gain above the margin is shown, but not that enough of what the arm adds there is right.
+    PrecisionUnsettled,
     /// No trial that both arms finished has a defect.
     NoTrials,
 }
@@ -26,15 +29,18 @@ pub struct Crossover {
     pub low: Option<f64>,
     pub high: Option<f64>,
     pub reason: Reason,
-    /// With too few trials, about how many more each value of the axis needs.
+    /// With too few trials, about how many more each value of the axis needs. Unknown for real
+    /// faults, of which no number of trials brings more.
     pub more_trials: Option<u32>,
-    /// The gain clearly falls again further on, so one crossover describes it poorly.
+    /// The gain or the precision clearly falls again further on, so one crossover describes it poorly.
     pub poor_fit: bool,
+    /// At some value the gain is above the margin, and too little of what the arm adds is right.
+    pub imprecise: bool,
 }
 
-/// Finds where the gain, joined by straight lines on a log axis, first exceeds `margin`.
-pub fn crossover(trials: &[PairedTrial], margin: f64) -> Crossover {
-    let points = curve(trials, margin);
+/// Finds where the arm first pays, with its results joined by straight lines on a log axis.
+pub fn crossover(trials: &[PairedTrial], thresholds: Thresholds) -> Crossover {
+    let points = curve(trials, thresholds);
     let without_numbers = |reason, more_trials| Crossover {
         estimate: None,
         low: None,
@@ -42,30 +48,42 @@ pub fn crossover(trials: &[PairedTrial], margin: f64) -> Crossover {
         reason,
         more_trials,
         poor_fit: false,
+        imprecise: points.iter().any(is_imprecise),
     };
-    if let Some(decisive) = points.iter().position(Point::is_decisive) {
-        locate(&points, decisive, margin)
+    let awaits_precision = |point: &Point| point.is_decisive() && !point.is_ruled_out();
+    if let Some(decisive) = points.iter().position(Point::pays) {
+        locate(&points, decisive, thresholds)
     } else if points.is_empty() {
         without_numbers(Reason::NoTrials, None)
     } else if points.iter().all(Point::is_ruled_out) {
         without_numbers(Reason::NoneInRange, None)
+    } else if points.iter().any(awaits_precision) {
+        without_numbers(Reason::PrecisionUnsettled, None)
     } else {
-        without_numbers(Reason::TooFewTrials, Some(more_trials(&points)))
+        let has_plants = points.iter().any(|point| !point.sample.is_real);
+        without_numbers(
+            Reason::TooFewTrials,
+            has_plants.then(|| more_trials(&points)),
+        )
     }
+}
+
+fn is_imprecise(point: &Point) -> bool {
+    point.excess > 0.0 && point.precise == Precise::No
 }
 
 /// The gain, or one edge of its band.
 type Line = fn(&Point) -> f64;
 
-fn locate(points: &[Point], decisive: usize, margin: f64) -> Crossover {
-    let gain: Line = |point| point.gain.estimate();
+fn locate(points: &[Point], decisive: usize, thresholds: Thresholds) -> Crossover {
+    let gain: Line = |point| point.gain.estimate;
     let (lower, upper): (Line, Line) = (|point| point.band.low, |point| point.band.high);
     let crossing = |line, below: usize| crossing(line, &points[below], &points[below + 1]);
     // Walking back from the decisive point keeps one lucky earlier point from moving the answer.
     let last_below = |line: Line| {
         points[..decisive]
             .iter()
-            .rposition(|point| line(point) <= margin)
+            .rposition(|point| line(point) <= point.margin || point.precise != Precise::Yes)
     };
     let ruled_out = points[..decisive]
         .iter()
@@ -76,12 +94,22 @@ fn locate(points: &[Point], decisive: usize, margin: f64) -> Crossover {
     let mut low = ruled_out.checked_sub(1).map(|below| crossing(upper, below));
     let mut high = last_below(lower).map_or(smallest, |below| crossing(lower, below));
     let mut estimate = smallest;
-    if let Some(below) = last_below(gain) {
-        estimate = crossing(gain, below);
+    let gap = last_below(gain);
+    if let Some(below) = gap {
+        let precise = precise_from(&points[below], &points[below + 1], thresholds.min_precision);
+        estimate = crossing(gain, below).max(precise);
         // Nothing was measured inside this gap, and the gain may jump anywhere in it.
         low = low.map(|low| low.min(points[below].axis));
         high = high.max(points[below + 1].axis);
     }
+    // The precision was measured with an error too, and may truly be reached only further on.
+    let is_shown_precise = |point: &&Point| {
+        point.added.count() == 0 || point.added.interval.low >= thresholds.min_precision
+    };
+    let shown = points[gap.map_or(0, |below| below + 1)..]
+        .iter()
+        .find(is_shown_precise);
+    high = high.max(shown.unwrap_or(&points[points.len() - 1]).axis);
     Crossover {
         estimate: Some(estimate),
         low,
@@ -93,6 +121,7 @@ fn locate(points: &[Point], decisive: usize, margin: f64) -> Crossover {
         },
         more_trials: None,
         poor_fit: falls_again(&points[decisive..]),
+        imprecise: points.iter().any(is_imprecise),
     }
 }
 
@@ -101,20 +130,31 @@ fn locate(points: &[Point], decisive: usize, margin: f64) -> Crossover {
 fn crossing(line: Line, from: &Point, to: &Point) -> f64 {
     let correlation = from.sample.correlation(&to.sample);
     let is_below = |share: f64| {
-        let gain = (1.0 - share) * from.gain.estimate() + share * to.gain.estimate();
-        let left = (1.0 - share) * (line(from) - from.gain.estimate());
-        let right = share * (line(to) - to.gain.estimate());
+        let gain = (1.0 - share) * from.gain.estimate + share * to.gain.estimate;
+        let left = (1.0 - share) * (line(from) - from.gain.estimate);
+        let right = share * (line(to) - to.gain.estimate);
         let reach = (left * left + right * right + 2.0 * correlation * left * right).sqrt();
         gain + reach.copysign(left + right) <= from.margin
     };
     from.axis * (to.axis / from.axis).powf(boundary(0.0, 1.0, is_below))
 }
 
+/// Where the precision of the additions reaches `least`, which it has done at `to`.
+fn precise_from(from: &Point, to: &Point, least: f64) -> f64 {
+    let [start, end] = [from, to].map(|point| point.added.least_precision());
+    let share = if start < least {
+        (least - start) / (end - start)
+    } else {
+        0.0
+    };
+    from.axis * (to.axis / from.axis).powf(share)
+}
+
 fn falls_again(points: &[Point]) -> bool {
     let mut shown = f64::NEG_INFINITY;
     points.iter().any(|point| {
         shown = shown.max(point.band.low);
-        point.band.high < shown
+        point.band.high < shown || point.precise == Precise::No
     })
 }
 
@@ -123,7 +163,7 @@ fn falls_again(points: &[Point]) -> bool {
 fn more_trials(points: &[Point]) -> u32 {
     let to_show = points
         .iter()
-        .filter(|point| point.excess > 0.0)
+        .filter(|point| point.excess > 0.0 && !point.is_ruled_out())
         .map(|point| point.seeds_to_reach(point.decisive_excess));
     let to_rule_out = points
         .iter()
@@ -139,13 +179,18 @@ impl Crossover {
         let low = self.low.map(|low| rounded(low, f64::floor));
         let high = self.high.map(|high| rounded(high, f64::ceil));
         let estimate = self.estimate.map(|estimate| rounded(estimate, f64::round));
+        let passes = if self.imprecise {
+            "The gain passes the margin, with enough of what the arm adds right,"
+        } else {
+            "The gain passes the margin"
+        };
         let mut sentence = match (self.reason, estimate.zip(high)) {
             (Reason::Found, Some((estimate, high))) => {
                 let low = low.map_or("from below the range measured".into(), |low| {
                     low.to_string()
                 });
                 format!(
-                    "The gain passes the margin at about {estimate} {unit} (95% interval {low} to {high})."
+                    "{passes} at about {estimate} {unit} (95% interval {low} to {high})."
                 )
             }
             (Reason::AtOrBelowSmallest, Some((smallest, _))) => {
@@ -153,20 +198,28 @@ impl Crossover {
                     "The gain is already above the margin at {smallest} {unit}, the fewest measured."
                 )
             }
+            (Reason::NoneInRange, _) if self.imprecise => {
+                "No crossover in this range: wherever the gain may pass the margin, too little of what the arm adds is right.".into()
+            }
+            (Reason::PrecisionUnsettled, _) => {
+                "The gain passes the margin, but too little of what the arm adds there is known to be right.".into()
+            }
             (Reason::NoneInRange, _) => {
                 format!(
                     "No crossover in this range: the gain is below the margin at every number of {unit} measured."
                 )
             }
+            (Reason::NoTrials, _) => "No trial that both arms finished has a defect to compare.".into(),
             _ => match self.more_trials {
                 Some(more) => format!(
                     "Too few trials to show or rule out a crossover: about {more} more needed at each number of {unit}."
                 ),
-                None => "No trial that both arms finished has a defect to compare.".into(),
+                None => "Too few trials or known faults to show or rule out a crossover.".into(),
             },
         };
         if self.poor_fit {
-            sentence.push_str(" The gain falls again further on, so one crossover is a poor fit.");
+            sentence
+                .push_str(" The arm does worse again further on, so one crossover is a poor fit.");
         }
         sentence
     }

@@ -1,7 +1,7 @@
 //! The gain of one arm over another on the same defects, and the score test for it.
 
-use super::sample::{Clustering, Sample, Scores};
-use super::{Interval, TAIL, boundary};
+use super::sample::{Clustering, Sample, Score, Scores};
+use super::{Addition, Interval, TAIL, boundary};
 
 /// The standard deviation of the gain from seed to seed, assumed until the seeds show their own.
 pub const GAIN_SPREAD: f64 = 0.1;
@@ -14,9 +14,7 @@ pub struct PairedTrial {
     /// The corpus size or checklist length. Only the crossover reads it, and it must be positive.
     pub axis: f64,
     pub defects: Vec<PairedDefect>,
-    /// The hits that chance would give the base arm, as a count.
-    pub base_chance: f64,
-    pub rival_chance: f64,
+    pub added: Vec<Addition>,
 }
 
 /// Which of the two arms hit a defect.
@@ -24,6 +22,8 @@ pub struct PairedTrial {
 pub struct PairedDefect {
     /// Equal wherever the same defect recurs, and different otherwise, across seeds too.
     pub id: u64,
+    /// The note that holds a real fault. Plants have none, since they are placed independently.
+    pub note: Option<u64>,
     pub base: bool,
     pub rival: bool,
 }
@@ -36,18 +36,19 @@ pub fn differences<'a>(trials: impl IntoIterator<Item = &'a PairedTrial>) -> Opt
             defects: trial
                 .defects
                 .iter()
-                .map(|defect| (defect.id, i8::from(defect.rival) - i8::from(defect.base)))
+                .map(|defect| Score {
+                    id: defect.id,
+                    note: defect.note,
+                    value: i8::from(defect.rival) - i8::from(defect.base),
+                })
                 .collect(),
-            chance: trial.rival_chance - trial.base_chance,
         }
     }))
 }
 
 pub struct Gain {
-    /// The rival's recall less the base's, chance included.
-    pub difference: f64,
-    /// The part of `difference` that chance explains.
-    pub chance: f64,
+    /// The rival's recall less the base's.
+    pub estimate: f64,
     /// The share of defects that exactly one arm hit.
     pub discordance: f64,
     pub defects: f64,
@@ -57,8 +58,7 @@ pub struct Gain {
 impl Gain {
     pub fn of(sample: &Sample) -> Self {
         Self {
-            difference: sample.mean,
-            chance: sample.chance,
+            estimate: sample.mean,
             // Averaging a defect's repeats removes noise, down to the least that the mean allows.
             discordance: sample.mean_square.max(sample.mean.abs()),
             defects: sample.effective_defects,
@@ -66,17 +66,13 @@ impl Gain {
         }
     }
 
-    pub fn estimate(&self) -> f64 {
-        self.difference - self.chance
-    }
-
     /// The standard error if the true gain were `gain`, as in Tango's score test. Taking it there,
     /// not at the estimate, is what gives two perfect scores an interval of some width.
     pub fn standard_error(&self, gain: f64) -> f64 {
-        let supposed = (gain + self.chance).clamp(-1.0, 1.0);
+        let supposed = gain.clamp(-1.0, 1.0);
         // The likeliest share of defects that only the base hits is the root of a quadratic.
-        let base_only = (self.discordance - self.difference) / 2.0;
-        let linear = supposed * (2.0 - self.difference) - self.discordance;
+        let base_only = (self.discordance - self.estimate) / 2.0;
+        let linear = supposed * (2.0 - self.estimate) - self.discordance;
         let constant = -base_only * supposed * (1.0 - supposed);
         let likeliest = ((linear * linear - 8.0 * constant).max(0.0).sqrt() - linear) / 4.0;
         let per_defect = (2.0 * likeliest + supposed * (1.0 - supposed)).max(0.0);
@@ -85,14 +81,14 @@ impl Gain {
 
     /// How many standard errors the estimate lies above `gain`.
     pub fn excess(&self, gain: f64) -> f64 {
-        (self.estimate() - gain) / self.standard_error(gain)
+        (self.estimate - gain) / self.standard_error(gain)
     }
 
     /// The gains that the score test does not reject.
     pub fn interval(&self) -> Interval {
         let critical = self.clustering.critical(TAIL);
         let plausible = |gain| self.excess(gain).abs() <= critical;
-        let towards = |limit: f64| boundary(self.estimate(), limit - self.chance, plausible);
+        let towards = |limit: f64| boundary(self.estimate, limit, plausible);
         Interval {
             low: towards(-1.0),
             high: towards(1.0),

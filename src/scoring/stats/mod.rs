@@ -4,10 +4,12 @@
 //! imports nothing else from the crate, so that `benches/simulation.rs` can include it.
 
 mod adaptive;
+mod added;
 mod compare;
 mod crossover;
 mod curve;
 mod gain;
+mod notes;
 mod power;
 mod proportion;
 mod sample;
@@ -15,11 +17,15 @@ mod sample;
 mod tests;
 
 pub use adaptive::next_points;
+pub use added::{Added, Addition, Precise};
 pub use compare::{Comparison, compare};
 pub use crossover::{Crossover, Reason, crossover};
+pub use curve::Thresholds;
 pub use gain::{PairedDefect, PairedTrial};
 pub use power::{Draw, detectable_gain, trials_needed};
-pub use proportion::{Interval, RecallTrial, proportion_interval, recall_interval};
+pub use proportion::{
+    Interval, RecallDefect, RecallTrial, proportion_interval, recall_interval, recurring_interval,
+};
 
 /// The chance left outside each end of a 95% interval.
 const TAIL: f64 = 0.025;

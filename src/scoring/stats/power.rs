@@ -63,11 +63,11 @@ fn detects(gain: f64, trials: u32, draw: Draw) -> bool {
         within,
         between: variance,
         expected: within,
+        within_uncertainty: 0.0,
     };
     let clustering = Clustering::moderated(trials, variances, GAIN_SPREAD);
     let expected = Gain {
-        difference: gain,
-        chance: 0.0,
+        estimate: gain,
         discordance,
         defects,
         clustering,

@@ -1,9 +1,11 @@
 //! Intervals for one arm's recall or precision.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use statrs::function::beta::beta_reg;
 
-use super::sample::{Sample, Scores};
+use super::sample::{Sample, Score, Scores};
 use super::{TAIL, boundary};
 
 /// The standard normal quantile that leaves `TAIL` above it.
@@ -29,8 +31,15 @@ const UNKNOWN: Interval = Interval {
 #[derive(Clone, Debug, PartialEq)]
 pub struct RecallTrial {
     pub seed: u64,
-    /// Each defect's id, as in `PairedDefect`, and whether the arm hit it.
-    pub defects: Vec<(u64, bool)>,
+    pub defects: Vec<RecallDefect>,
+}
+
+/// `id` and `note` are as in `PairedDefect`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RecallDefect {
+    pub id: u64,
+    pub note: Option<u64>,
+    pub hit: bool,
 }
 
 /// The exact (Clopper-Pearson) interval for independent outcomes. With none it is 0 to 1.
@@ -41,6 +50,24 @@ pub fn proportion_interval(successes: usize, n: usize) -> Interval {
     exact(successes.min(n) as f64 / n as f64, n as f64)
 }
 
+/// The exact interval around a share that is known to lie between two bounds. `ids` has an entry
+/// for each outcome, and those with one id count as one. With none it is 0 to 1.
+pub fn recurring_interval([least, most]: [f64; 2], ids: impl IntoIterator<Item = u64>) -> Interval {
+    let mut counts = BTreeMap::<u64, f64>::new();
+    for id in ids {
+        *counts.entry(id).or_default() += 1.0;
+    }
+    if counts.is_empty() {
+        return UNKNOWN;
+    }
+    let squares: f64 = counts.values().map(|count| count * count).sum();
+    let n = counts.values().sum::<f64>().powi(2) / squares;
+    Interval {
+        low: exact(least, n).low,
+        high: exact(most, n).high,
+    }
+}
+
 /// The exact interval at the number of independent defects that the trials are worth (the
 /// Korn-Graubard method). With no defect it is 0 to 1.
 pub fn recall_interval(trials: &[RecallTrial]) -> Interval {
@@ -49,9 +76,12 @@ pub fn recall_interval(trials: &[RecallTrial]) -> Interval {
         defects: trial
             .defects
             .iter()
-            .map(|&(id, hit)| (id, hit.into()))
+            .map(|&RecallDefect { id, note, hit }| Score {
+                id,
+                note,
+                value: hit.into(),
+            })
             .collect(),
-        chance: 0.0,
     });
     let Some(sample) = Sample::new(scores) else {
         return UNKNOWN;

@@ -1,13 +1,14 @@
 //! How much independent evidence a set of trials holds.
 //!
-//! Two things make it less than the count of outcomes: a defect can recur, and the defects of one
-//! seed share a corpus and an agent's good or bad day.
+//! Three things make it less than the count of outcomes: a defect can recur, real faults can share
+//! a note, and the defects of one seed share a corpus and an agent's good or bad day.
 
 use std::collections::BTreeMap;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::ROUNDING_ERROR;
+use super::notes::NoteEffect;
 
 /// How many seeds' worth of evidence an assumed spread counts for.
 const ASSUMED_SEEDS: f64 = 2.0;
@@ -15,18 +16,23 @@ const ASSUMED_SEEDS: f64 = 2.0;
 /// Beyond this Student's distribution is the normal one for every purpose here.
 const MOST_FREEDOM: f64 = 1000.0;
 
-/// One trial, as a whole-number score for each defect id.
+/// One trial, as a whole-number score for each defect.
 pub struct Scores {
     pub seed: u64,
-    pub defects: Vec<(u64, i8)>,
-    /// The part of the total score that chance explains.
-    pub chance: f64,
+    pub defects: Vec<Score>,
+}
+
+/// `id` and `note` are as in `PairedDefect`.
+pub struct Score {
+    pub id: u64,
+    pub note: Option<u64>,
+    pub value: i8,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    count: f64,
-    total: f64,
+pub struct Tally {
+    pub count: f64,
+    pub total: f64,
 }
 
 impl Tally {
@@ -40,14 +46,16 @@ pub struct Sample {
     pub trials: usize,
     pub seeds: usize,
     pub distinct_defects: usize,
-    /// Kish's effective number of defects, in which one that recurs counts once.
+    /// Every defect is a real fault, so that further trials bring no fresh ones.
+    pub is_real: bool,
+    /// Kish's effective number of defects, in which one that recurs counts once, and those that
+    /// share a note count for less.
     pub effective_defects: f64,
-    /// The mean score, chance included.
     pub mean: f64,
     /// The mean square of each defect's own mean score.
     pub mean_square: f64,
-    /// The part of `mean` that chance explains.
-    pub chance: f64,
+    /// As in `NoteEffect`.
+    note_uncertainty: f64,
     /// The variance of a score between repeats of one defect, if any recurs.
     repeat_noise: Option<f64>,
     by_seed: BTreeMap<u64, Tally>,
@@ -58,59 +66,54 @@ impl Sample {
     /// `None` when no trial has a defect.
     pub fn new(trials: impl Iterator<Item = Scores>) -> Option<Self> {
         let mut by_defect = BTreeMap::<u64, Tally>::new();
+        let mut notes = BTreeMap::<u64, Option<u64>>::new();
         let mut rows = Vec::new();
         let mut squares = 0.0;
         for trial in trials.filter(|trial| !trial.defects.is_empty()) {
             let mut row = Tally::default();
-            for (id, score) in trial.defects {
+            for Score { id, note, value } in trial.defects {
                 let outcome = Tally {
                     count: 1.0,
-                    total: score.into(),
+                    total: value.into(),
                 };
                 by_defect.entry(id).or_default().add(outcome);
+                let known = notes.entry(id).or_default();
+                *known = note.max(*known);
                 row.add(outcome);
                 squares += outcome.total.powi(2);
             }
-            rows.push((trial.seed, row, trial.chance));
+            rows.push((trial.seed, row));
         }
         if rows.is_empty() {
             return None;
         }
         // Floating-point sums depend on their order, so fix one.
-        rows.sort_by_key(|(seed, row, chance)| {
-            (
-                *seed,
-                row.count.to_bits(),
-                row.total.to_bits(),
-                chance.to_bits(),
-            )
-        });
+        rows.sort_by_key(|(seed, row)| (*seed, row.count.to_bits(), row.total.to_bits()));
 
         let mut by_seed = BTreeMap::<u64, Tally>::new();
-        let mut by_trial = Vec::new();
-        for &(seed, row, chance) in &rows {
-            let above_chance = Tally {
-                total: row.total - chance,
-                ..row
-            };
-            by_seed.entry(seed).or_default().add(above_chance);
-            by_trial.push(above_chance);
+        for &(seed, row) in &rows {
+            by_seed.entry(seed).or_default().add(row);
         }
         let sum = |term: fn(&Tally) -> f64| by_defect.values().map(term).sum::<f64>();
         let count = sum(|defect| defect.count);
         let lasting = sum(|defect| defect.total.powi(2) / defect.count);
         let repeats = count - by_defect.len() as f64;
+        let (mean, mean_square) = (sum(|defect| defect.total) / count, lasting / count);
+        let faults = notes.values().copied().zip(by_defect.values().copied());
+        let shared = NoteEffect::of(faults, mean, mean_square - mean * mean);
+        let independent = count * count / sum(|defect| defect.count.powi(2));
         Some(Self {
             trials: rows.len(),
             seeds: by_seed.len(),
             distinct_defects: by_defect.len(),
-            effective_defects: count * count / sum(|defect| defect.count.powi(2)),
-            mean: sum(|defect| defect.total) / count,
-            mean_square: lasting / count,
+            is_real: notes.values().all(Option::is_some),
+            effective_defects: independent / shared.design_effect,
+            mean,
+            mean_square,
+            note_uncertainty: shared.uncertainty,
             repeat_noise: (repeats > 0.0).then(|| (squares - lasting) / repeats),
-            chance: rows.iter().map(|(_, _, chance)| chance).sum::<f64>() / count,
             by_seed,
-            by_trial,
+            by_trial: rows.into_iter().map(|(_, row)| row).collect(),
         })
     }
 
@@ -147,6 +150,7 @@ impl Sample {
                 within,
                 between,
                 expected,
+                within_uncertainty: self.note_uncertainty,
             },
             spread,
         )
@@ -171,7 +175,7 @@ impl Sample {
     }
 
     fn residual(&self, cluster: &Tally) -> f64 {
-        cluster.total - cluster.count * (self.mean - self.chance)
+        cluster.total - cluster.count * self.mean
     }
 }
 
@@ -188,6 +192,8 @@ pub struct Variances {
     pub between: f64,
     /// What `between` would be if clusters had no effect of their own.
     pub expected: f64,
+    /// The inverse of the degrees of freedom of `within`.
+    pub within_uncertainty: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -206,6 +212,7 @@ impl Clustering {
             within,
             between,
             expected,
+            within_uncertainty,
         } = variances;
         let seen = clusters - 1.0;
         let trust = trust(clusters);
@@ -213,14 +220,16 @@ impl Clustering {
         let variance = (trust * (between - expected) + (1.0 - trust) * assumed).max(0.0);
         // Satterthwaite's rule: only the share that was measured between clusters is uncertain.
         let measured = trust * between / (within + variance);
-        let freedom = if measured > 0.0 {
-            seen / measured.powi(2)
-        } else {
-            MOST_FREEDOM
-        };
+        let mut uncertainty = 0f64;
+        if measured > 0.0 {
+            uncertainty += measured.powi(2) / seen;
+        }
+        if within > 0.0 {
+            uncertainty += within_uncertainty * (within / (within + variance)).powi(2);
+        }
         Self {
             variance,
-            freedom: freedom.clamp(1.0, MOST_FREEDOM),
+            freedom: uncertainty.recip().clamp(1.0, MOST_FREEDOM),
         }
     }
 

@@ -25,7 +25,9 @@ pub fn least_certain(mut slots: Vec<Slot>, run: &RunRecord) -> Vec<Slot> {
         .filter(|arm| arm.uses_model() && arm.name != base.name);
     let wanted: Vec<f64> = rivals
         .map(|rival| analysis::paired_trials(run, &rival.name, &base.name))
-        .flat_map(|trials| stats::next_points(&trials, &axis, run.experiment.thresholds.margin))
+        .flat_map(|trials| {
+            stats::next_points(&trials, &axis, analysis::sweep_thresholds(&run.experiment))
+        })
         .collect();
     let chosen = if wanted.is_empty() { axis } else { wanted };
     slots.retain(|slot| chosen.contains(&value(slot)));

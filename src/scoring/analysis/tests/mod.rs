@@ -1,7 +1,9 @@
 //! Figures are checked in the JSON output, whose names are a contract.
 
+mod additions;
 mod costs;
 mod failures;
+mod properties;
 mod recall;
 mod verdicts;
 

@@ -10,7 +10,7 @@ fn ten_trials(solo_hits: usize, panel_hits: usize) -> RunRecord {
 fn the_whole_interval_must_lie_on_one_side_of_the_margin() {
     for (solo_hits, answer, winner) in [
         (10, "pays", "panel"),
-        (15, "undecided", "solo"),
+        (16, "undecided", "solo"),
         (18, "does-not-pay", "solo"),
     ] {
         assert_has(
@@ -30,7 +30,7 @@ fn the_largest_gain_wins_and_the_verdict_names_the_other_arms_that_pay() {
     });
     let verdict = &figures(&run(trials))["verdict"];
     assert_eq!(verdict["winner"], "repeat");
-    assert_says(&verdict["sentence"], "no larger gain: panel.");
+    assert_says(&verdict["sentence"], "find less or cost more: panel.");
 }
 
 #[test]
@@ -103,13 +103,13 @@ fn a_crossover_lies_between_the_sizes_around_it_and_is_priced_at_the_next() {
             "cost": {"point": {"size": 256}, "extra_hits": 80, "usd_per_extra_hit": 0.5},
         }),
     );
-    // The gain above chance rises from 0 to 0.4 - 8/200, on a logarithmic axis.
-    let expected = 64.0 * 4f64.powf(0.1 / 0.36);
+    // The gain rises from 0 to 0.4, on a logarithmic axis.
+    let expected = 64.0 * 4f64.powf(0.1 / 0.4);
     assert!(
         (crossover["estimate"].as_f64().unwrap() - expected).abs() < 0.01,
         "{crossover}"
     );
-    assert_says(&figures["verdict"]["sentence"], "about 94 documents");
+    assert_says(&figures["verdict"]["sentence"], "about 91 documents");
 }
 
 #[test]
@@ -127,4 +127,94 @@ fn a_sweep_of_models_has_paired_differences_and_no_crossover() {
             "points": [{"comparisons": [{"extra_hits": 0}]}, {"comparisons": [{"extra_hits": 100}]}],
         }),
     );
+}
+
+#[test]
+fn a_silent_arm_has_no_crossover_against_a_guesser() {
+    let mut run = sweep(&[(16, 0), (64, 0)]);
+    for trial in &mut run.trials {
+        let most = trial
+            .corpus
+            .documents()
+            .skip(15)
+            .map(|file| finding("over-scope", file, 1));
+        trial.arms[0].agents[0].findings = most.collect();
+        trial.arms[1]
+            .agents
+            .iter_mut()
+            .for_each(|agent| agent.findings.clear());
+    }
+    assert_has(
+        &figures(&run)["crossovers"][0],
+        json!({"reason": "none-in-range", "answer": "does-not-pay"}),
+    );
+}
+
+#[test]
+fn the_cheaper_of_two_arms_that_pay_wins_when_it_is_within_the_margin() {
+    let trials = (1..=10).map(|seed| {
+        let mut trial = fresh(seed, 6, 19);
+        trial
+            .arms
+            .push(arm(Kind::Repeat, fresh(seed, 18, 0).arms.remove(0).agents));
+        trial
+    });
+    assert_eq!(figures(&run(trials))["verdict"]["winner"], "repeat");
+}
+
+/// Each model with the hits of solo and the panel, and the tokens of each of its calls.
+fn sweep_of_models(seeds: u64, models: &[(&str, usize, usize, u64)]) -> RunRecord {
+    run((1..=seeds).flat_map(|seed| {
+        models
+            .iter()
+            .map(move |&(model, solo_hits, panel_hits, tokens)| {
+                let mut trial = fresh(seed, solo_hits, panel_hits);
+                trial.point = Some(Point::Model(model.into()));
+                for agent in trial.arms.iter_mut().flat_map(|arm| &mut arm.agents) {
+                    agent.calls = vec![call(tokens)];
+                }
+                trial
+            })
+    }))
+}
+
+#[test]
+fn a_sweep_of_models_exports_what_finds_most_for_its_cost() {
+    // A panel makes five calls.
+    for (weak_panel_hits, weak_tokens, arm, model) in [
+        (19, 1000, "solo", "strong"),
+        (19, 100, "panel", "weak"),
+        (15, 100, "solo", "strong"),
+    ] {
+        let run = sweep_of_models(
+            10,
+            &[
+                ("strong", 20, 20, 1000),
+                ("weak", 5, weak_panel_hits, weak_tokens),
+            ],
+        );
+        assert_has(
+            &figures(&run)["verdict"]["export"],
+            json!({"arm": arm, "model": model, "is_default": false}),
+        );
+        assert_eq!(analyse(&run).model_for("solo").unwrap(), "strong");
+    }
+    let undecided = sweep_of_models(1, &[("strong", 20, 20, 1000), ("weak", 5, 6, 100)]);
+    assert_has(
+        &figures(&undecided)["verdict"]["export"],
+        json!({"arm": "solo", "model": "strong", "is_default": true}),
+    );
+}
+
+#[test]
+fn a_cheap_model_that_flags_everything_is_not_exported() {
+    let mut run = sweep_of_models(2, &[("guesser", 0, 0, 10), ("strong", 18, 18, 1000)]);
+    for trial in run.trials.iter_mut().step_by(2) {
+        let everything = trial
+            .corpus
+            .documents()
+            .map(|file| finding("over-scope", file, 1));
+        trial.arms[0].agents[0].findings = everything.collect();
+    }
+    assert_eq!(figures(&run)["verdict"]["export"]["model"], "strong");
 }

@@ -1,15 +1,21 @@
+mod additions;
+mod notes;
 mod properties;
 
 use super::gain::{Gain, differences};
 use super::*;
 
 const SIZES: [f64; 4] = [16.0, 32.0, 64.0, 128.0];
-const MARGIN: f64 = 0.1;
+const USUAL: Thresholds = Thresholds {
+    margin: 0.1,
+    min_precision: 0.5,
+};
 
 /// A trial in which each arm hits the first so many of the seed's defects.
 fn trial(seed: u64, axis: f64, defects: u64, base: u64, rival: u64) -> PairedTrial {
     let defect = |at| PairedDefect {
         id: seed * 10_000 + at,
+        note: None,
         base: at < base,
         rival: at < rival,
     };
@@ -18,8 +24,7 @@ fn trial(seed: u64, axis: f64, defects: u64, base: u64, rival: u64) -> PairedTri
         seed,
         axis,
         defects,
-        base_chance: 0.0,
-        rival_chance: 0.0,
+        added: Vec::new(),
     }
 }
 
@@ -39,7 +44,11 @@ fn base_recall(trials: &[PairedTrial]) -> Interval {
         defects: trial
             .defects
             .iter()
-            .map(|defect| (defect.id, defect.base))
+            .map(|defect| RecallDefect {
+                id: defect.id,
+                note: defect.note,
+                hit: defect.base,
+            })
             .collect(),
     };
     recall_interval(&trials.iter().map(base).collect::<Vec<_>>())
@@ -129,21 +138,6 @@ fn a_perfect_tie_has_a_wide_interval_and_no_p_value() {
 }
 
 #[test]
-fn equal_hits_are_a_tie_unless_chance_clearly_differs() {
-    let with_chance = |rival_chance| {
-        compare(&[PairedTrial {
-            rival_chance,
-            ..trial(0, 1.0, 30, 30, 30)
-        }])
-        .unwrap()
-    };
-    assert!(with_chance(0.3).tie);
-    let sprayed = with_chance(24.0);
-    assert!(!sprayed.tie && sprayed.high < 0.0);
-    assert_near(sprayed.gain, -0.8);
-}
-
-#[test]
 fn finding_the_same_defects_again_is_not_new_evidence() {
     let repeated = vec![trial(0, 1.0, 6, 6, 6); 50];
     let comparison = compare(&repeated).unwrap();
@@ -185,12 +179,12 @@ fn no_defects_give_no_numbers() {
             high: 1.0
         }
     );
-    assert_eq!(crossover(&empty, MARGIN).reason, Reason::NoTrials);
+    assert_eq!(crossover(&empty, USUAL).reason, Reason::NoTrials);
 }
 
 #[test]
 fn the_crossover_is_interpolated_on_a_log_axis() {
-    let found = crossover(&sweep(10, [-5, 0, 20, 40]), MARGIN);
+    let found = crossover(&sweep(10, [-5, 0, 20, 40]), USUAL);
     assert_eq!((found.reason, found.poor_fit), (Reason::Found, false));
     assert_near(found.estimate.unwrap(), 32.0 * 2f64.sqrt());
     assert_eq!(
@@ -201,7 +195,7 @@ fn the_crossover_is_interpolated_on_a_log_axis() {
 
 #[test]
 fn one_trial_leaves_the_low_end_open() {
-    let found = crossover(&sweep(1, [0, 0, 20, 55]), MARGIN);
+    let found = crossover(&sweep(1, [0, 0, 20, 55]), USUAL);
     assert_eq!((found.reason, found.low), (Reason::Found, None));
     assert!(found.high.unwrap() > 64.0);
     assert!(
@@ -213,7 +207,7 @@ fn one_trial_leaves_the_low_end_open() {
 
 #[test]
 fn a_gain_at_every_size_is_at_or_below_the_smallest() {
-    let found = crossover(&sweep(10, [40; 4]), MARGIN);
+    let found = crossover(&sweep(10, [40; 4]), USUAL);
     assert_eq!(found.reason, Reason::AtOrBelowSmallest);
     assert_eq!(
         (found.estimate, found.low, found.high),
@@ -223,11 +217,11 @@ fn a_gain_at_every_size_is_at_or_below_the_smallest() {
 
 #[test]
 fn equal_arms_need_more_trials_and_then_have_no_crossover() {
-    let early = crossover(&sweep(1, [0; 4]), MARGIN);
+    let early = crossover(&sweep(1, [0; 4]), USUAL);
     assert_eq!((early.reason, early.estimate), (Reason::TooFewTrials, None));
     let later = crossover(
         &sweep(1 + u64::from(early.more_trials.unwrap()), [0; 4]),
-        MARGIN,
+        USUAL,
     );
     assert_eq!(
         (later.reason, later.estimate, later.more_trials),
@@ -236,17 +230,8 @@ fn equal_arms_need_more_trials_and_then_have_no_crossover() {
 }
 
 #[test]
-fn hits_that_chance_explains_make_no_crossover() {
-    let mut trials = sweep(10, [40; 4]);
-    trials
-        .iter_mut()
-        .for_each(|trial| trial.rival_chance = 45.0);
-    assert_eq!(crossover(&trials, MARGIN).reason, Reason::NoneInRange);
-}
-
-#[test]
 fn a_gain_that_falls_again_keeps_its_first_crossing_and_says_so() {
-    let found = crossover(&sweep(10, [0, 40, 40, 0]), MARGIN);
+    let found = crossover(&sweep(10, [0, 40, 40, 0]), USUAL);
     assert_eq!(
         (found.low, found.high, found.poor_fit),
         (Some(16.0), Some(32.0), true)
@@ -257,11 +242,11 @@ fn a_gain_that_falls_again_keeps_its_first_crossing_and_says_so() {
 #[test]
 fn an_adaptive_sweep_opens_everywhere_and_then_closes_in() {
     let gains = [-40, -40, 55, 55];
-    assert_eq!(next_points(&[], &SIZES, MARGIN), SIZES);
-    assert_eq!(next_points(&sweep(1, gains), &SIZES, MARGIN), SIZES);
-    assert_eq!(next_points(&sweep(2, gains), &SIZES, MARGIN), [32.0, 64.0]);
+    assert_eq!(next_points(&[], &SIZES, USUAL), SIZES);
+    assert_eq!(next_points(&sweep(1, gains), &SIZES, USUAL), SIZES);
+    assert_eq!(next_points(&sweep(2, gains), &SIZES, USUAL), [32.0, 64.0]);
     assert_eq!(
-        next_points(&sweep(2, [-40, -40, 8, 12]), &SIZES, MARGIN),
+        next_points(&sweep(2, [-40, -40, 8, 12]), &SIZES, USUAL),
         [64.0, 128.0]
     );
 }

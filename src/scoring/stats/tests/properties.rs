@@ -5,21 +5,23 @@ use crate::base::random::Random;
 
 /// Few trials, unbalanced, with recurring defects and recalls that are often 0 or 1.
 fn ragged(random: &mut Random) -> Vec<PairedTrial> {
+    let faults_in_a_note = [0, 0, 3, 50][random.below(4)];
     let ragged_trial = |_| {
         let defects = 1 + random.below(30);
         let [base, rival] =
             [(); 2].map(|()| [0, defects, random.below(defects)][random.below(3)] as u64);
-        PairedTrial {
-            base_chance: random.unit() * base as f64 / 4.0,
-            rival_chance: random.unit() * rival as f64 / 4.0,
-            ..trial(
-                random.below(5) as u64,
-                SIZES[random.below(4)],
-                defects as u64,
-                base,
-                rival,
-            )
+        let (seed, size) = (random.below(5) as u64, SIZES[random.below(4)]);
+        let mut trial = trial(seed, size, defects as u64, base, rival);
+        for defect in &mut trial.defects {
+            defect.note = (faults_in_a_note > 0).then(|| defect.id / faults_in_a_note);
         }
+        let verdicts = [Some(true), Some(false), Some(false), None];
+        let kinds = 1 + random.below(4);
+        for _ in 0..random.below(30) {
+            let (id, right) = (random.below(90) as u64, verdicts[random.below(kinds)]);
+            trial.added.push(Addition { id, right });
+        }
+        trial
     };
     let mut trials: Vec<_> = (0..16).map(ragged_trial).collect();
     trials.truncate(1 + random.below(16));
@@ -31,8 +33,8 @@ fn the_order_of_trials_and_defects_changes_nothing() {
     let results = |trials: &[PairedTrial]| {
         (
             compare(trials),
-            crossover(trials, MARGIN),
-            next_points(trials, &SIZES, MARGIN),
+            crossover(trials, USUAL),
+            next_points(trials, &SIZES, USUAL),
             base_recall(trials),
         )
     };
@@ -65,7 +67,7 @@ fn every_answer_is_consistent_with_itself() {
             low > 0.0 || high < 0.0,
             "seed {seed}"
         );
-        let found = crossover(&trials, MARGIN);
+        let found = crossover(&trials, USUAL);
         assert!(
             [found.low, found.estimate, found.high]
                 .iter()
@@ -74,12 +76,11 @@ fn every_answer_is_consistent_with_itself() {
             "seed {seed}"
         );
         assert!(
-            !next_points(&trials, &SIZES, MARGIN).is_empty(),
+            !next_points(&trials, &SIZES, USUAL).is_empty(),
             "seed {seed}"
         );
 
         for trial in &mut trials {
-            std::mem::swap(&mut trial.base_chance, &mut trial.rival_chance);
             for defect in &mut trial.defects {
                 std::mem::swap(&mut defect.base, &mut defect.rival);
             }
