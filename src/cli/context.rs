@@ -4,7 +4,7 @@ use super::Exit;
 use super::flags::AgentFlags;
 use super::launch::LaunchFlags;
 use crate::defects::context::ContextTask;
-use crate::plan::experiment::{Settings, SourceSettings};
+use crate::plan::experiment::{Purpose, Settings, SourceSettings};
 
 /// Measures whether what a verifier was told changes what it catches
 ///
@@ -41,5 +41,5 @@ pub fn execute(args: Args) -> Result<Exit> {
         ..Settings::default()
     };
     args.agents.apply(&mut settings);
-    args.launch.launch(settings, None)
+    args.launch.launch(settings, Purpose::Measure, None)
 }

@@ -40,10 +40,15 @@ pub struct LaunchFlags {
 }
 
 impl LaunchFlags {
-    pub fn launch(self, mut settings: Settings, part: Option<Part>) -> Result<Exit> {
+    pub fn launch(
+        self,
+        mut settings: Settings,
+        purpose: Purpose,
+        part: Option<Part>,
+    ) -> Result<Exit> {
         settings.note = self.note.or(settings.note);
         settings.verdicts = self.verdicts.or(settings.verdicts);
-        let experiment = settings.settle(Purpose::Measure)?;
+        let experiment = settings.settle(purpose)?;
         anyhow::ensure!(
             part.is_none() || !experiment.is_adaptive(),
             "--part shares out a fixed plan, which an adaptive sweep does not have"

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file with its flags and its `execute`.
 
 mod audit;
+mod compare;
 mod completions;
 mod context;
 mod flags;
@@ -40,6 +41,7 @@ enum Command {
     Report(report::Args),
     Sweep(sweep::Args),
     Audit(audit::Args),
+    Compare(compare::Args),
     Review(review::Args),
     Score(score::Args),
     Lint(lint::Args),
@@ -70,6 +72,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Report(args) => report::execute(args),
         Command::Sweep(args) => sweep::execute(args),
         Command::Audit(args) => audit::execute(args),
+        Command::Compare(args) => compare::execute(args),
         Command::Review(args) => review::execute(args),
         Command::Score(args) => score::execute(args),
         Command::Lint(args) => lint::execute(args),

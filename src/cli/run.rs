@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Exit;
 use super::flags::{AgentFlags, ComparisonFlags, CorpusFlags};
 use super::launch::LaunchFlags;
-use crate::plan::experiment::Settings;
+use crate::plan::experiment::{Purpose, Settings};
 use crate::plan::slot::Part;
 
 /// Runs arms on a corpus with known defects, then merges, scores and reports
@@ -54,7 +54,7 @@ impl RunFlags {
         self.comparison.apply(&mut settings);
         self.agents.apply(&mut settings);
         adjust(&mut settings);
-        self.launch.launch(settings, self.part)
+        self.launch.launch(settings, Purpose::Measure, self.part)
     }
 }
 

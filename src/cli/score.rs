@@ -11,7 +11,7 @@ use crate::input::checklist::{Checklist, builtin_notebook};
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Finding};
 use crate::input::key::{self, Key};
-use crate::input::merge::merge;
+use crate::input::merge::{Identity, merge};
 use crate::report::number::{NOT_APPLICABLE, percent, percent_range, share};
 use crate::report::table::{Cell, Table};
 use crate::report::terminal;
@@ -86,7 +86,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         findings.extend(checked.valid.into_iter().map(|found| (name.clone(), found)));
     }
 
-    let groups = merge(findings, &corpus, &checklist);
+    let groups = merge(findings, Identity::RuleAndPlace, &corpus, &checklist);
     let score = score(&groups, &key, &corpus, &checklist);
     let counts = Counts::new(&score.outcomes, &score.defects, rejected);
     let missed = (key.defects.iter().zip(&score.defects)).filter(|(_, result)| !result.is_hit());

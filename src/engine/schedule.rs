@@ -207,6 +207,7 @@ impl<'a> Engine<'a> {
         let inputs = Inputs {
             corpus: &loaded.corpus,
             checklist: &loaded.checklist,
+            identity: self.experiment.source.purpose().identity(),
         };
         let edit: Option<Recheck> = (planned.trial.recheck.as_ref())
             .map(|blob| folder.get(blob))
@@ -275,8 +276,10 @@ impl<'a> Engine<'a> {
         let open = (tasks.iter())
             .filter(|task| self.is_open(step.planned, &task.id))
             .count();
-        let cache = (open > 1 && model.traits.caches).then(PrefixCache::default);
-        let are_copies = arm.kind == Kind::Repeat && step.stage.role() == Role::Auditor;
+        let audits = step.stage.role() == Role::Auditor;
+        let is_prefix_shared = open > 1 || (audits && arm.rounds() > 1);
+        let cache = (is_prefix_shared && model.traits.caches).then(PrefixCache::default);
+        let are_copies = audits && arm.kind == Kind::Repeat;
         let agents = (1..).zip(tasks).map(|(number, task)| {
             let copy = are_copies.then_some(number);
             self.run_agent(step, task, copy, cache.as_ref(), || briefing(task))

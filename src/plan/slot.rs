@@ -49,6 +49,14 @@ impl Slot {
         slots.skip(index - 1).step_by(count).collect()
     }
 
+    /// In a sweep of sizes, its number of documents.
+    pub fn size(&self) -> Option<usize> {
+        match self.point {
+            Some(Point::Size(docs)) => Some(docs),
+            _ => None,
+        }
+    }
+
     pub fn id(&self) -> String {
         match &self.point {
             None => format!("trial-{}", self.number),

@@ -98,7 +98,7 @@ impl Loader<'_> {
             number: plan.slot.number,
             seed: plan.slot.seed,
             point: plan.slot.point.clone(),
-            is_audit: self.manifest.purpose == Purpose::Audit && self.key_override.is_none(),
+            is_audit: self.manifest.purpose != Purpose::Measure && self.key_override.is_none(),
             dismissed: BTreeSet::new(),
             key,
             corpus,
@@ -181,6 +181,7 @@ impl Loader<'_> {
         let inputs = Inputs {
             corpus: &trial.corpus,
             checklist: &trial.checklist,
+            identity: trial.identity(),
         };
         let planned = plan.tasks(self.folder)?;
         for stage in stage::of(arm, trial.recheck.as_ref()) {

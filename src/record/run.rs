@@ -10,7 +10,7 @@ use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::input::key::Key;
-use crate::input::merge::{self, Group};
+use crate::input::merge::{self, Group, Identity};
 use crate::input::recheck::Recheck;
 use crate::input::recheck::shellcheck::Tally;
 pub use crate::plan::agent::{Ending, Standing};
@@ -63,6 +63,13 @@ pub struct TrialRecord {
 }
 
 impl TrialRecord {
+    pub fn identity(&self) -> Identity {
+        match self.is_audit {
+            true => Identity::Fault,
+            false => Identity::RuleAndPlace,
+        }
+    }
+
     /// What shellcheck really says, in the context experiment's command task.
     pub fn true_tally(&self) -> Option<Tally> {
         self.recheck.as_ref()?.truth
@@ -94,7 +101,7 @@ impl ArmRecord {
             .filter(|agent| agent.ending == Ending::Replied)
             .flat_map(|agent| agent.findings.iter().map(|found| (&agent.id, found)));
         let findings = (from_gate.chain(from_agents)).map(|(agent, found)| (agent, found.clone()));
-        merge::merge(findings, &trial.corpus, &trial.checklist)
+        merge::merge(findings, trial.identity(), &trial.corpus, &trial.checklist)
     }
 
     pub fn has_votes_for(&self, group: &Group) -> bool {

@@ -155,7 +155,7 @@ impl ArmPlan {
                 id: task.id.clone(),
                 lenses: task.lenses.clone(),
                 shard,
-                claims: Vec::new(),
+                ..Task::default()
             });
         }
         Ok(tasks)

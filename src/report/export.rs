@@ -28,6 +28,8 @@ pub fn arm(analysis: &Analysis, name: &str, folder: &Path) -> Result<String> {
         },
         agents: AgentSettings {
             model: models.into_iter().find_map(Clone::clone),
+            // A file that names no stance gets the default one.
+            stance: Some(measured.agents.stance.clone().unwrap_or_default()),
             ..measured.agents.clone()
         },
         spending: measured.spending.clone(),

@@ -287,12 +287,12 @@ fn a_baseline_survives_moved_lines_and_hides_nothing_new() {
     let moved = FAULTY[0].1.replace("# A\n", "# A\n\nA new start.\n");
     wiki.write("a.md", &moved);
     assert!(new(0).is_empty());
-    // The auditor now quotes another line of the same paragraph as well.
+    // Other words of the same paragraph are another fault.
     wiki.write(
         "a.md",
         &moved.replace("start.\n\n", "start.\n\nAlso WRONG\n"),
     );
-    assert!(new(0).is_empty());
+    assert_eq!(new(1), ["a.md:5"]);
     wiki.write(
         "a.md",
         &moved

@@ -248,7 +248,10 @@ fn in_an_audit_a_dismissal_hides_only_the_words_that_were_judged() {
         .json();
     assert_eq!([&summary["saved"], &summary["left"]], [1, 1]);
     let audit = wiki.audit("--format json").exits(1).json();
-    assert_eq!(audit["findings"][0]["quote"], "Short WRONG");
+    assert_eq!(
+        [&audit["findings"], &audit["suppressed"]].map(|it| it.as_array().unwrap().len()),
+        [1, 1]
+    );
     assert_has(
         &review(&wiki, "first", "n\n").exits(0).stdout,
         "Nothing is left",

@@ -29,6 +29,7 @@ use crate::input::gate;
 use crate::input::key::{self, Defect, Difficulty, Judged, Key, Place, Twin};
 pub use edits::Edits;
 use note::Notes;
+pub use sample::sample_as_it_is;
 pub use save::Paths;
 use site::Site;
 

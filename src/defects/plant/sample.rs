@@ -113,9 +113,21 @@ fn references<'a>(
     links.filter_map(move |link| Some((link.field?, corpus.resolve(path, link).file()?)))
 }
 
-/// `documents` with the text files that they use. Links to anything else become plain words, on
-/// the same lines; a link that was dangling stays so.
-pub fn cut(corpus: &Corpus, documents: &BTreeSet<&str>) -> Corpus {
+/// A linked sample of `size` documents, with the text files that they use.
+pub fn sample_as_it_is(corpus: &Corpus, size: usize, seed: u64) -> anyhow::Result<Corpus> {
+    let all = corpus.documents().count();
+    anyhow::ensure!(
+        (1..=all).contains(&size),
+        "a sample takes from 1 to all {all} documents of the corpus, not {size}"
+    );
+    let documents = Order::new(corpus).grow(size, &mut Random::new(seed, "sample"));
+    let used = used_by(corpus, &documents);
+    let kept =
+        (corpus.texts()).filter(|(path, _)| documents.contains(path) || used.contains(*path));
+    Ok(corpus.excerpt(kept.map(|(path, text)| (path.to_owned(), text.to_owned()))))
+}
+
+fn used_by(corpus: &Corpus, documents: &BTreeSet<&str>) -> BTreeSet<String> {
     let is_used_file =
         |path: &String| corpus.document(path).is_none() && corpus.text(path).is_some();
     let mut used: BTreeSet<String> = documents
@@ -133,6 +145,13 @@ pub fn cut(corpus: &Corpus, documents: &BTreeSet<&str>) -> Corpus {
             .chain(corpus.links_from(&path));
         unread.extend(named.filter(|path| is_used_file(path) && used.insert(path.clone())));
     }
+    used
+}
+
+/// `documents` with the text files that they use. Links to anything else become plain words, on
+/// the same lines; a link that was dangling stays so.
+pub fn cut(corpus: &Corpus, documents: &BTreeSet<&str>) -> Corpus {
+    let used = used_by(corpus, documents);
     let is_kept = |path: &str| documents.contains(path) || used.contains(path);
     let kept = corpus.texts().filter(|(path, _)| is_kept(path));
     corpus

@@ -1,6 +1,7 @@
 //! Finding a quote in a file, white space aside.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::input::corpus::Corpus;
 
@@ -25,8 +26,8 @@ impl Squeezed {
         self.line_starts.partition_point(|&start| start <= offset) as u32
     }
 
-    /// The lines of the last occurrence that starts before `line` and of the first from it on.
-    fn around(&self, quote: &str, line: u32) -> impl Iterator<Item = (u32, u32)> {
+    /// The last occurrence that starts before `line`, and the first from it on.
+    fn around(&self, quote: &str, line: u32) -> impl Iterator<Item = Words> {
         let index = line.saturating_sub(1) as usize;
         let from = self
             .line_starts
@@ -40,7 +41,27 @@ impl Squeezed {
         [before, after]
             .into_iter()
             .flatten()
-            .map(move |start| (self.line_at(start), self.line_at(start + length - 1)))
+            .map(move |start| Words {
+                extent: start..start + length,
+                lines: [self.line_at(start), self.line_at(start + length - 1)],
+            })
+    }
+}
+
+/// A run of words in a file.
+pub struct Words {
+    /// Counted without white space.
+    pub extent: Range<usize>,
+    pub lines: [u32; 2],
+}
+
+impl Words {
+    pub fn overlap(&self, other: &Self) -> bool {
+        self.extent.start < other.extent.end && other.extent.start < self.extent.end
+    }
+
+    fn lines_from(&self, line: u32) -> u32 {
+        line.abs_diff(line.clamp(self.lines[0], self.lines[1]))
     }
 }
 
@@ -58,22 +79,48 @@ impl<'a> Quotes<'a> {
         }
     }
 
+    pub fn corpus(&self) -> &'a Corpus {
+        self.corpus
+    }
+
     /// `line` if the quote touches it, else the first line of the nearest occurrence.
     pub fn locate(&mut self, file: &str, line: u32, quote: &str) -> Option<u32> {
-        let source = self.corpus.text(file)?;
+        let words = self.words(file, line, quote)?;
+        Some(if words.lines_from(line) == 0 {
+            line
+        } else {
+            words.lines[0]
+        })
+    }
+
+    /// The occurrence of the quote that is nearest to `line`.
+    pub fn words(&mut self, file: &str, line: u32, quote: &str) -> Option<Words> {
         let quote: String = quote.split_whitespace().collect();
-        if quote.is_empty() {
-            return None;
-        }
-        let squeezed = self
-            .files
-            .entry(file.to_owned())
-            .or_insert_with(|| Squeezed::new(source));
-        let (distance, first) = squeezed
-            .around(&quote, line)
-            .map(|(first, last)| (line.abs_diff(line.clamp(first, last)), first))
-            .min()?;
-        Some(if distance == 0 { line } else { first })
+        let squeezed = self.squeezed(file).filter(|_| !quote.is_empty())?;
+        (squeezed.around(&quote, line)).min_by_key(|words| words.lines_from(line))
+    }
+
+    /// A gate may quote what is not in the file, such as its name. That stands for the whole line.
+    pub fn words_or_line(&mut self, file: &str, line: u32, quote: &str) -> Words {
+        self.words(file, line, quote).unwrap_or_else(|| {
+            let start_of = |it: &Squeezed, line: u32| {
+                it.line_starts
+                    .get(line as usize)
+                    .map_or(it.text.len(), |&start| start)
+            };
+            let [start, end] = (self.squeezed(file)).map_or([0, 0], |it| {
+                [start_of(it, line.saturating_sub(1)), start_of(it, line)]
+            });
+            Words {
+                extent: start..end.max(start + 1),
+                lines: [line, line],
+            }
+        })
+    }
+
+    fn squeezed(&mut self, file: &str) -> Option<&Squeezed> {
+        let source = self.corpus.text(file)?;
+        Some((self.files.entry(file.to_owned())).or_insert_with(|| Squeezed::new(source)))
     }
 }
 

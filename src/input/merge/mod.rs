@@ -1,15 +1,19 @@
 //! Unions findings into connected groups. Pure, and blind to the order of its input.
 
+mod join;
+mod sets;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
-use crate::input::finding::Finding;
+use crate::input::finding::{Finding, Quotes};
+use join::{Place, join_ends, join_overlapping};
+pub use sets::DisjointSets;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Member {
@@ -17,7 +21,7 @@ pub struct Member {
     pub agent: String,
 }
 
-/// A merged finding. Its members share a rule, are sorted, and are never none.
+/// A merged finding. Its members are sorted, and are never none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Group {
     pub members: Vec<Member>,
@@ -30,7 +34,7 @@ impl Group {
         agents.collect::<BTreeSet<_>>().len()
     }
 
-    /// The member to show where there is room for one: the first by file and line.
+    /// The member to show where there is room for one: the first by rule, file and line.
     pub fn representative(&self) -> &Finding {
         &self.members[0].finding
     }
@@ -40,9 +44,20 @@ impl Group {
     }
 }
 
-/// Merges `(agent, finding)` pairs. Groups come sorted by rule, file and line.
+/// When two findings are one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Identity {
+    /// For a score against a key, which gives each defect a rule: they share a rule and a paragraph.
+    RuleAndPlace,
+    /// For a reader and for a pool: they point at the same words, whatever their rules.
+    Fault,
+}
+
+/// Merges `(agent, finding)` pairs. Under either identity, two findings that point at each other
+/// join too. Groups come sorted by the rule, file and line of their first member.
 pub fn merge(
     findings: impl IntoIterator<Item = (impl Into<String>, Finding)>,
+    identity: Identity,
     corpus: &Corpus,
     checklist: &Checklist,
 ) -> Vec<Group> {
@@ -56,27 +71,13 @@ pub fn merge(
         .dedup()
         .collect();
 
+    let mut quotes = Quotes::new(corpus);
+    let places =
+        (members.iter()).map(|it| Place::of(&it.finding, identity, &mut quotes, checklist));
+    let places = places.collect_vec();
     let mut sets = DisjointSets::new(members.len());
-    let mut first_in_block = HashMap::new();
-    let mut pointing: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, Member { finding, .. }) in members.iter().enumerate() {
-        let block = corpus.block_at(&finding.file, finding.line);
-        let place = (&finding.rule, &finding.file, block);
-        sets.join(index, *first_in_block.entry(place).or_insert(index));
-        if let Some(other) = only_related_file(finding)
-            && checklist.rule(&finding.rule).is_some_and(|rule| rule.pair)
-        {
-            let direction = (&finding.rule, &finding.file, other);
-            pointing.entry(direction).or_default().push(index);
-        }
-    }
-    for (&(rule, from, to), indices) in &pointing {
-        if let Some(answering) = pointing.get(&(rule, to, from)) {
-            for &index in indices {
-                sets.join(index, answering[0]);
-            }
-        }
-    }
+    join_overlapping(&places, &mut sets);
+    join_ends(&places, &mut sets);
 
     let mut groups = vec![Vec::new(); members.len()];
     for (index, member) in members.into_iter().enumerate() {
@@ -87,31 +88,4 @@ pub fn merge(
         .into_iter()
         .map(|members| Group { members })
         .collect()
-}
-
-fn only_related_file(finding: &Finding) -> Option<&String> {
-    let files = finding.related.iter().map(|related| &related.file);
-    files.dedup().exactly_one().ok()
-}
-
-/// Union-find in which the root of a set is its least index, whatever the order of the joins.
-struct DisjointSets(Vec<usize>);
-
-impl DisjointSets {
-    fn new(len: usize) -> Self {
-        Self((0..len).collect())
-    }
-
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.0[index] != index {
-            self.0[index] = self.0[self.0[index]];
-            index = self.0[index];
-        }
-        index
-    }
-
-    fn join(&mut self, one: usize, other: usize) {
-        let (one, other) = (self.root(one), self.root(other));
-        self.0[one.max(other)] = one.min(other);
-    }
 }

@@ -3,6 +3,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 
 use super::*;
+use crate::input::finding::Related;
 use crate::input::key::Key;
 use crate::plan::arm::Kind;
 use crate::record::run::AgentRecord;
@@ -24,7 +25,12 @@ static CHECKLIST: LazyLock<Checklist> = LazyLock::new(fixture::checklist);
 type Report = (&'static str, Finding);
 
 fn merged(reports: &[Report]) -> Vec<Group> {
-    merge(reports.to_vec(), &CORPUS, &CHECKLIST)
+    merge(
+        reports.to_vec(),
+        Identity::RuleAndPlace,
+        &CORPUS,
+        &CHECKLIST,
+    )
 }
 
 fn sizes(findings: &[Finding]) -> Vec<usize> {
@@ -136,6 +142,71 @@ fn a_group_is_refuted_only_with_all_its_members() {
     assert!(arm.has_refuted(&groups[0]));
 }
 
+fn cites(rule: &str, (file, line): (&str, u32), quote: &str, cited: &[(&str, u32)]) -> Finding {
+    let related = cited.iter().map(|&(file, line)| Related {
+        file: file.into(),
+        line: Some(line),
+    });
+    Finding {
+        quote: quote.into(),
+        related: related.collect(),
+        ..finding(rule, file, line)
+    }
+}
+
+/// The size of each fault, where every file holds `text`.
+fn faults(text: &str, findings: &[Finding]) -> Vec<usize> {
+    let corpus = Corpus::from_texts(FILES.map(|file| (file.into(), text.into())));
+    let reports = findings.iter().map(|found| ("agent", found.clone()));
+    let groups = merge(reports, Identity::Fault, &corpus, &CHECKLIST);
+    groups.iter().map(|group| group.members.len()).collect()
+}
+
+const KILN: &str =
+    "Fire twice. Cool for a day.\n\nFire once. Cool for a week.\n\nGlaze first.\n\nGlaze last.\n";
+
+#[test]
+fn a_fault_is_its_words_whatever_the_rule_and_not_its_paragraph() {
+    let first = cites(PLAIN, ("a.md", 1), "Fire twice.", &[]);
+    for (rule, quote, expected) in [
+        (PAIR, "twice. Cool", vec![2]),
+        (PLAIN, "Cool for a day.", vec![1, 1]),
+        ("dangling-link", "Fire twice.", vec![1, 1]),
+    ] {
+        assert_eq!(
+            faults(KILN, &[first.clone(), cites(rule, ("a.md", 1), quote, &[])]),
+            expected,
+            "{quote}"
+        );
+    }
+}
+
+#[test]
+fn the_ends_of_a_fault_join_only_if_each_points_at_the_other() {
+    let one = cites(PAIR, ("a.md", 1), "Fire twice.", &[("b.md", 3)]);
+    for (cited, expected) in [
+        (("a.md", 1), vec![2]),
+        (("a.md", 5), vec![1, 1]),
+        (("c.md", 1), vec![1, 1]),
+    ] {
+        let other = cites(PLAIN, ("b.md", 3), "Fire once.", &[cited]);
+        assert_eq!(faults(KILN, &[one.clone(), other]), expected, "{cited:?}");
+    }
+}
+
+#[test]
+fn two_contradictions_in_one_note_stay_two() {
+    let in_a = |line, quote, cited| cites(PAIR, ("a.md", line), quote, &[("a.md", cited)]);
+    let (firing, glazing) = (in_a(1, "Fire twice.", 3), in_a(5, "Glaze first.", 7));
+    assert_eq!(faults(KILN, &[firing.clone(), glazing]), [1, 1]);
+    // These share both of their paragraphs, so the third could be the other end of either.
+    let (cooling, other_end) = (in_a(1, "Cool for a day.", 3), in_a(3, "Fire once.", 1));
+    assert_eq!(faults(KILN, &[firing, cooling, other_end]), [1, 1, 1]);
+
+    let lineless = |line| related_to(&["a.md"], finding(PAIR, "a.md", line));
+    assert_eq!(sizes(&[lineless(6), lineless(9)]), [1, 1]);
+}
+
 fn reports() -> impl Strategy<Value = Vec<Report>> {
     use proptest::collection::vec;
     use proptest::sample::select;
@@ -150,17 +221,6 @@ fn reports() -> impl Strategy<Value = Vec<Report>> {
         (agent, related_to(&related, finding(rule, file, line)))
     });
     vec(report, 0..24)
-}
-
-/// The definition of a join, word for word.
-fn joins(one: &Finding, other: &Finding) -> bool {
-    let paragraph = |found: &Finding| if found.line == 7 { 6 } else { found.line };
-    let names_only = |from: &Finding, to: &Finding| {
-        !from.related.is_empty() && from.related.iter().all(|related| related.file == to.file)
-    };
-    one.rule == other.rule
-        && ((one.file == other.file && paragraph(one) == paragraph(other))
-            || (one.rule == PAIR && names_only(one, other) && names_only(other, one)))
 }
 
 fn defects_hit(reports: &[Report]) -> BTreeSet<usize> {
@@ -192,21 +252,34 @@ proptest! {
             (Just(once), Just(twice).prop_shuffle())
         })
     ) {
-        prop_assert_eq!(merged(&once), merged(&twice));
+        for identity in [Identity::RuleAndPlace, Identity::Fault] {
+            let merged = |reports: &[Report]| merge(reports.to_vec(), identity, &CORPUS, &CHECKLIST);
+            prop_assert_eq!(merged(&once), merged(&twice));
+        }
     }
 
     #[test]
-    fn groups_are_the_sorted_connected_components(reports in reports()) {
-        let mut expected: Vec<Group> = Vec::new();
-        for (agent, finding) in reports.iter().unique().cloned() {
-            let touched = expected.extract_if(.., |group| group.findings().any(|it| joins(it, &finding)));
-            let mut members = touched.flat_map(|group| group.members).collect_vec();
-            members.push(Member { finding, agent: agent.into() });
-            members.sort();
-            expected.push(Group { members });
+    fn groups_are_sorted_and_lose_no_report(reports in reports()) {
+        for identity in [Identity::RuleAndPlace, Identity::Fault] {
+            let groups = merge(reports.clone(), identity, &CORPUS, &CHECKLIST);
+            prop_assert!(groups.is_sorted() && groups.iter().all(|it| it.members.is_sorted()));
+            let members = groups.iter().flat_map(|it| &it.members);
+            prop_assert_eq!(members.count(), reports.iter().unique().count());
         }
-        expected.sort();
-        prop_assert_eq!(merged(&reports), expected);
+    }
+
+    #[test]
+    fn faults_are_the_connected_sets_of_overlapping_quotes(
+        spans in proptest::collection::vec((0..20usize, 1..4usize, any::<bool>()), 0..8)
+    ) {
+        let words = (0..24).map(|it| format!("<{it}>")).collect_vec();
+        let quoting = |&(start, length, is_pair): &(usize, usize, bool)| {
+            cites(if is_pair { PAIR } else { PLAIN }, ("a.md", 1), &words[start..start + length].join(" "), &[])
+        };
+        let is_quoted_across = |gap: &usize| spans.iter().any(|&(start, length, _)| (start + 1..start + length).contains(gap));
+        let starts = spans.iter().map(|it| it.0).unique();
+        let expected = starts.filter(|start| !is_quoted_across(start)).count();
+        prop_assert_eq!(faults(&words.join(" "), &spans.iter().map(quoting).collect_vec()).len(), expected);
     }
 
     #[test]

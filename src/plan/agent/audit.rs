@@ -114,8 +114,9 @@ impl SharedBrief {
             .map(|most| format!("\nReport at most {most} for each rule.\n"));
         let cap = cap.unwrap_or_default();
         let text = format!(
-            "{}{stance}{cap}\nAudit the documents against these rules, then reply with the JSON object.\n",
-            prompt::rules(&allowed)
+            "{}{stance}{cap}{}\nAudit the documents against these rules, then reply with the JSON object.\n",
+            prompt::rules(&allowed),
+            prompt::found_so_far(task.claims.iter().flatten())
         );
         self.brief_with(text, allowed)
     }

@@ -3,9 +3,18 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
+use crate::input::finding::Finding;
+
+/// Without it, a strong model reports under a third of the real faults that it can find.
+pub const DEFAULT_STANCE: &str = "Assume that violations exist. Be exhaustive: report every one that \
+                                  you can support, minor ones too.";
+
+/// Enough of a quote to tell which words are meant.
+const QUOTE_BYTES_IN_A_ROUND: usize = 100;
 
 pub const AUDITOR: &str = "\
 You audit a corpus of documents against the rules that you are given, and against no others. \
@@ -75,6 +84,24 @@ pub fn rules(checklist: &Checklist) -> String {
         }
     }
     text
+}
+
+/// For a later round. Empty where nothing has been found.
+pub fn found_so_far<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+    let entries = findings.sorted_by_key(|it| (&it.file, it.line)).map(|it| {
+        let quote = &it.quote[..it.quote.floor_char_boundary(QUOTE_BYTES_IN_A_ROUND)];
+        format!(
+            "{}\n",
+            json!({"file": it.file, "line": it.line, "quote": quote, "claim": it.claim})
+        )
+    });
+    match entries.collect::<String>() {
+        entries if entries.is_empty() => entries,
+        entries => format!(
+            "\n# Found so far\n\nThese are reported already. Report only others, and none of these \
+             again under another rule or from its other end.\n\n{entries}"
+        ),
+    }
 }
 
 fn sentence(text: &str) -> String {

@@ -84,7 +84,7 @@ impl Arm {
                     id: if id.is_empty() { "all".to_owned() } else { id },
                     lenses: lenses.to_vec(),
                     shard: shard.clone(),
-                    claims: Vec::new(),
+                    ..Task::default()
                 }
             })
             .collect()

@@ -52,6 +52,9 @@ pub struct Arm {
     /// Keeps only merged findings that this many distinct agents raised.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_votes: Option<usize>,
+    /// How often its agents are asked, each time for what has not been found yet. Defaults to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<u32>,
     /// Replaces the experiment's stance.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stance: Option<String>,
@@ -79,6 +82,8 @@ pub struct Task {
     pub shard: Option<Arc<Shard>>,
     /// In a later stage, the earlier findings that the task is about.
     pub claims: Vec<Claim>,
+    /// In a later round, the id of the task in the first round, and the number of this one.
+    pub follows: Option<(String, u32)>,
 }
 
 /// The members of one merged finding. They stand or fall together.
@@ -92,6 +97,10 @@ pub struct Shard {
 }
 
 impl Task {
+    pub fn round(&self) -> u32 {
+        self.follows.as_ref().map_or(1, |&(_, round)| round)
+    }
+
     pub fn shares_documents(&self, other: &Self) -> bool {
         self.shard.as_ref().map(Arc::as_ptr) == other.shard.as_ref().map(Arc::as_ptr)
     }

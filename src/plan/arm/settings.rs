@@ -9,6 +9,7 @@ use super::{Arm, Kind, Policy};
 
 /// The most agents or shards that one parameter may ask for.
 const MAX_K: usize = 10_000;
+const MAX_ROUNDS: u32 = 20;
 
 impl Kind {
     pub fn name(self) -> String {
@@ -40,6 +41,10 @@ impl Arm {
         policies.map(arm).into()
     }
 
+    pub fn rounds(&self) -> u32 {
+        self.rounds.unwrap_or(1)
+    }
+
     pub fn uses_model(&self) -> bool {
         !matches!(self.kind, Kind::Lint | Kind::Prove)
     }
@@ -62,7 +67,15 @@ impl Arm {
                 bail!("arm `{}`: {parameter} must be from 1 to {MAX_K}", self.name);
             }
         }
+        if !(1..=MAX_ROUNDS).contains(&self.rounds()) {
+            bail!("arm `{}`: rounds must be from 1 to {MAX_ROUNDS}", self.name);
+        }
         let others = [
+            (
+                "rounds",
+                self.rounds.is_some(),
+                self.uses_model() && self.policy.is_none(),
+            ),
             ("hops", self.hops.is_some(), is(&[Shard, Grid])),
             ("stance", self.stance.is_some(), self.uses_model()),
             ("model", self.model.is_some(), self.uses_model()),
@@ -88,13 +101,13 @@ impl Arm {
     }
 }
 
-/// `KIND[:N][+votes=M][+verifier]`, where N is `k`, or a panel's lenses per agent.
+/// `KIND[:N][+rounds=R][+votes=M][+verifier]`, where N is `k`, or a panel's lenses per agent.
 impl FromStr for Arm {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.trim().to_lowercase();
-        let number = |text: &str| {
+        let number = |text: &str| -> Result<usize, String> {
             text.parse()
                 .map_err(|_| format!("`{text}` is not a number"))
         };
@@ -120,10 +133,17 @@ impl FromStr for Arm {
             _ => arm.k = count,
         }
         for option in parts {
-            match option.strip_prefix("votes=") {
-                Some(votes) => arm.min_votes = Some(number(votes)?),
+            match option.split_once('=') {
+                Some(("votes", votes)) => arm.min_votes = Some(number(votes)?),
+                Some(("rounds", rounds)) => {
+                    arm.rounds = Some(u32::try_from(number(rounds)?).unwrap_or(u32::MAX))
+                }
                 None if option == "verifier" => arm.verifier = true,
-                None => return Err(format!("`+{option}` is neither +verifier nor +votes=M")),
+                _ => {
+                    return Err(format!(
+                        "`+{option}` is none of +rounds=R, +votes=M and +verifier"
+                    ));
+                }
             }
         }
         Ok(arm)
@@ -150,7 +170,14 @@ mod tests {
         for name in ["jury", "repeat:x", "solo+judge", ""] {
             assert!(name.parse::<Arm>().is_err(), "{name}");
         }
-        for name in ["solo:2", "shard:0", "lint+votes=2", "prove+verifier"] {
+        for name in [
+            "solo:2",
+            "shard:0",
+            "lint+votes=2",
+            "prove+verifier",
+            "lint+rounds=2",
+            "solo+rounds=0",
+        ] {
             assert!(name.parse::<Arm>().unwrap().validate().is_err(), "{name}");
         }
     }

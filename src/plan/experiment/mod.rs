@@ -46,6 +46,11 @@ impl Experiment {
         self.sweep.as_ref().is_some_and(Sweep::is_adaptive)
     }
 
+    /// Every trial has the same corpus, checklist and tasks.
+    pub fn has_one_corpus(&self) -> bool {
+        !self.source.is_fresh_in_each_trial() && !matches!(self.sweep, Some(Sweep::Sizes { .. }))
+    }
+
     pub fn model_for<'a>(&'a self, arm: &'a Arm, point: Option<&'a Point>) -> Option<&'a str> {
         let on_axis = match point {
             Some(Point::Model(model)) => Some(model),
@@ -64,12 +69,13 @@ impl Experiment {
         stance.map(str::trim).filter(|stance| !stance.is_empty())
     }
 
-    /// Every model that some arm uses at some point.
+    /// Every model that some arm uses at some point, and the judge.
     pub fn models(&self) -> std::collections::BTreeSet<String> {
         let points = self.points();
         let pairs = itertools::iproduct!(&self.arms, &points);
         pairs
             .filter_map(|(arm, point)| self.model_for(arm, point.as_ref()))
+            .chain(self.source.judge())
             .map(Into::into)
             .collect()
     }

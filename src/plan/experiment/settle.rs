@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::{Experiment, Purpose, Settings, Source};
 use crate::plan::agent::Access;
+use crate::plan::agent::prompt::DEFAULT_STANCE;
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::model;
 
@@ -18,7 +19,9 @@ impl Settings {
             self.arms = match (source.context, purpose) {
                 (Some(_), _) => Arm::of_each_policy(),
                 (None, Purpose::Audit) => vec![Arm::of(Kind::Solo)],
-                (None, Purpose::Measure) => vec![Arm::of(Kind::Solo), Arm::of(Kind::Panel)],
+                (None, Purpose::Measure | Purpose::Compare) => {
+                    vec![Arm::of(Kind::Solo), Arm::of(Kind::Panel)]
+                }
             };
         }
         for arm in self.arms.iter_mut().filter(|arm| arm.name.is_empty()) {
@@ -26,6 +29,11 @@ impl Settings {
         }
         source.generate |=
             self.sweep.is_some() && source.plant.is_none() && source.corpus.is_none();
+        if source.context.is_none() {
+            self.agents
+                .stance
+                .get_or_insert_with(|| DEFAULT_STANCE.to_owned());
+        }
         let experiment = self.parse(purpose)?;
         experiment.check_arms()?;
         experiment.check_limits()?;
@@ -43,6 +51,10 @@ impl Experiment {
             self.source.purpose() != Purpose::Audit || self.arms.len() == 1,
             "an audit runs one arm, not {}; choose it with --arms, or `report --export-arm`",
             self.arms.len()
+        );
+        ensure!(
+            self.source.purpose() != Purpose::Compare || !self.is_adaptive(),
+            "`compare` judges once every trial is done, so its sweep cannot be adaptive"
         );
         let is_context = matches!(self.source, Source::Context(_));
         ensure!(

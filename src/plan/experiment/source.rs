@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Sweep;
 use crate::defects::context::ContextTask;
 use crate::input::key::Difficulty;
+use crate::input::merge::Identity;
 
 /// What a run is for. The command decides it, so no experiment file holds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +18,17 @@ pub enum Purpose {
     #[default]
     Measure,
     Audit,
+    /// Scores arms on the faults that they find between them.
+    Compare,
+}
+
+impl Purpose {
+    pub fn identity(self) -> Identity {
+        match self {
+            Self::Measure => Identity::RuleAndPlace,
+            Self::Audit | Self::Compare => Identity::Fault,
+        }
+    }
 }
 
 /// `lenses` are files, folders of them or `builtin:NAME`. `docs` and `defects` have defaults.
@@ -48,6 +60,14 @@ pub enum Source {
     Audited {
         root: PathBuf,
         lenses: Vec<String>,
+        judge: Option<String>,
+    },
+    /// The notes as they are, or a linked sample of them.
+    Compared {
+        root: PathBuf,
+        lenses: Vec<String>,
+        docs: Option<usize>,
+        judge: Option<String>,
     },
 }
 
@@ -56,7 +76,9 @@ impl Source {
     pub fn root(&self) -> Option<&Path> {
         match self {
             Self::Keyed { root, .. } => root.as_deref(),
-            Self::Planted { root, .. } | Self::Audited { root, .. } => Some(root),
+            Self::Planted { root, .. }
+            | Self::Audited { root, .. }
+            | Self::Compared { root, .. } => Some(root),
             Self::Generated { .. } | Self::Context(_) => None,
         }
     }
@@ -65,8 +87,17 @@ impl Source {
         match self {
             Self::Keyed { lenses, .. }
             | Self::Planted { lenses, .. }
-            | Self::Audited { lenses, .. } => lenses,
+            | Self::Audited { lenses, .. }
+            | Self::Compared { lenses, .. } => lenses,
             Self::Generated { .. } | Self::Context(_) => &[],
+        }
+    }
+
+    /// The model that confirms or dismisses each fault.
+    pub fn judge(&self) -> Option<&str> {
+        match self {
+            Self::Audited { judge, .. } | Self::Compared { judge, .. } => judge.as_deref(),
+            _ => None,
         }
     }
 
@@ -90,6 +121,7 @@ impl Source {
     pub fn purpose(&self) -> Purpose {
         match self {
             Self::Audited { .. } => Purpose::Audit,
+            Self::Compared { .. } => Purpose::Compare,
             _ => Purpose::Measure,
         }
     }
@@ -110,6 +142,7 @@ pub struct SourceSettings {
     pub rules: Option<usize>,
     pub edits: Option<PathBuf>,
     pub context: Option<ContextTask>,
+    pub judge: Option<String>,
 }
 
 impl SourceSettings {
@@ -123,10 +156,18 @@ impl SourceSettings {
             self.generate,
             self.context,
         ) {
-            (Some(root), None, false, None) if purpose == Purpose::Audit => {
-                Source::Audited { root, lenses }
-            }
-            _ if purpose == Purpose::Audit => bail!("an audit needs a `corpus`"),
+            (Some(root), None, false, None) if purpose == Purpose::Audit => Source::Audited {
+                root,
+                lenses,
+                judge: self.judge.take(),
+            },
+            (Some(root), None, false, None) if purpose == Purpose::Compare => Source::Compared {
+                root,
+                lenses,
+                docs: self.docs.take(),
+                judge: self.judge.take(),
+            },
+            _ if purpose != Purpose::Measure => bail!("`audit` and `compare` need a `corpus`"),
             (root, None, false, None) => Source::Keyed {
                 root,
                 key: self.key.take(),
@@ -157,6 +198,7 @@ impl SourceSettings {
             ("defects", self.defects.is_some(), "`generate` or `plant`"),
             ("difficulty", self.difficulty.is_some(), "`generate`"),
             ("rules", self.rules.is_some(), "`generate`"),
+            ("judge", self.judge.is_some(), "`compare` or `audit`"),
             ("edits", self.edits.is_some(), "`plant`"),
         ] {
             ensure!(!is_left, "`{setting}` applies only with {needs}");
@@ -168,7 +210,12 @@ impl SourceSettings {
 
 fn check_axis(sweep: &Sweep, source: &Source) -> Result<()> {
     match (sweep, source) {
-        (Sweep::Sizes { .. }, Source::Planted { docs, .. } | Source::Generated { docs, .. }) => {
+        (
+            Sweep::Sizes { .. },
+            Source::Planted { docs, .. }
+            | Source::Generated { docs, .. }
+            | Source::Compared { docs, .. },
+        ) => {
             ensure!(
                 docs.is_none(),
                 "`docs` applies only with another axis than `sizes`"
@@ -228,9 +275,26 @@ impl From<Source> for SourceSettings {
                 context: Some(task),
                 ..none
             },
-            Source::Audited { root, lenses } => Self {
+            Source::Audited {
+                root,
+                lenses,
+                judge,
+            } => Self {
                 corpus: Some(root),
                 lenses,
+                judge,
+                ..none
+            },
+            Source::Compared {
+                root,
+                lenses,
+                docs,
+                judge,
+            } => Self {
+                corpus: Some(root),
+                lenses,
+                docs,
+                judge,
                 ..none
             },
         }

@@ -9,6 +9,7 @@ use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::gate;
 use crate::input::key::Key;
+use crate::input::merge::Identity;
 use crate::input::recheck::Recheck;
 use crate::plan::agent::Gates;
 use crate::plan::arm::{Arm, Shard, Task};
@@ -18,6 +19,7 @@ use crate::plan::stage::Inputs;
 pub struct Material {
     pub corpus: Arc<Corpus>,
     pub checklist: Checklist,
+    pub identity: Identity,
     pub gates: Gates,
     /// What `verify` said, if it was run.
     pub checks: Vec<gate::Check>,
@@ -37,6 +39,7 @@ impl Material {
             notices: corpus.notices().to_vec(),
             corpus: corpus.into(),
             checklist,
+            identity: Identity::RuleAndPlace,
             gates: Gates::default(),
             checks: Vec::new(),
             check_options: gate::Options::default(),
@@ -47,13 +50,8 @@ impl Material {
         }
     }
 
-    /// Refuses a key that does not fit the corpus, or that the corpus gives away.
     pub(super) fn with_key(self, key: Key) -> Result<Self> {
         key.validate(&self.corpus, &self.checklist)?;
-        let holds_canary = |text: &str| (key.canary.as_ref()).is_some_and(|it| text.contains(it));
-        if let Some((path, _)) = self.corpus.texts().find(|(_, text)| holds_canary(text)) {
-            anyhow::bail!("{path} holds the key's canary; take it out of the corpus");
-        }
         Ok(Self {
             key: Some(key),
             ..self
@@ -76,6 +74,7 @@ impl Material {
         Inputs {
             corpus: &self.corpus,
             checklist: &self.checklist,
+            identity: self.identity,
         }
     }
 

@@ -3,6 +3,8 @@
 mod material;
 mod supplied;
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 
 pub use material::Material;
@@ -14,6 +16,7 @@ use crate::defects::context::{self, ContextTask};
 use crate::defects::{generate, plant};
 use crate::input::checklist::builtin_notebook;
 use crate::input::corpus::refuse_reachable;
+use crate::input::gate;
 use crate::input::key::{self, Difficulty, Key};
 
 const DEFAULT_DOCS: usize = 64;
@@ -42,6 +45,11 @@ pub enum OpenSource {
         rules: usize,
     },
     Context(ContextTask),
+    /// Nested samples of one corpus, with no word of a note changed.
+    Sampled {
+        whole: Box<Material>,
+        docs: Option<usize>,
+    },
 }
 
 impl OpenSource {
@@ -87,6 +95,10 @@ impl OpenSource {
                 rules: rules.unwrap_or(NOTEBOOK_RULES),
             },
             Source::Context(task) => Self::Context(task),
+            Source::Compared { docs, .. } => Self::Sampled {
+                whole: supplied::load(source)?.into(),
+                docs,
+            },
             Source::Audited { .. } => Self::Fixed(supplied::load(source)?.into()),
         })
     }
@@ -94,6 +106,9 @@ impl OpenSource {
     pub fn hashes(&self) -> InputHashes {
         match self {
             Self::Fixed(material)
+            | Self::Sampled {
+                whole: material, ..
+            }
             | Self::Planted {
                 clean: material, ..
             } => InputHashes::of(material),
@@ -105,7 +120,7 @@ impl OpenSource {
     pub fn amounts_mut(&mut self) -> Option<&mut Amounts> {
         match self {
             Self::Planted { amounts, .. } | Self::Generated { amounts, .. } => Some(amounts),
-            Self::Fixed(_) | Self::Context(_) => None,
+            Self::Fixed(_) | Self::Context(_) | Self::Sampled { .. } => None,
         }
     }
 
@@ -138,6 +153,13 @@ impl OpenSource {
                 material.recipe = Some(spec);
                 material.with_key(made.key)?
             }
+            Self::Sampled { ref whole, docs } => match slot.size().or(docs) {
+                Some(docs) => Material {
+                    corpus: plant::sample_as_it_is(&whole.corpus, docs, slot.seed)?.into(),
+                    ..(**whole).clone()
+                },
+                None => (**whole).clone(),
+            },
             Self::Context(task) => {
                 let edit = context::edit(task, experiment.seed, slot.number)?;
                 let mut material = Material::new(edit.corpus, edit.checklist);
@@ -146,6 +168,7 @@ impl OpenSource {
                 return material.with_key(edit.key);
             }
         };
+        material.identity = experiment.source.purpose().identity();
         let arms = experiment.arms.iter();
         for hopeless in arms.filter_map(|arm| arm.unreachable_votes(&material.checklist)) {
             // With no key to miss, it would pass for a clean bill.
@@ -153,6 +176,14 @@ impl OpenSource {
             material.notices.push(hopeless);
         }
         material.run_gates(experiment.run_checks)?;
+        if let Self::Sampled { whole, .. } = self {
+            // A link to a note outside the sample is not broken.
+            let broken: HashSet<_> = gate::lint(&whole.corpus).into_iter().collect();
+            material
+                .gates
+                .lint
+                .retain(|finding| broken.contains(finding));
+        }
         Ok(material)
     }
 }
@@ -162,7 +193,7 @@ impl Amounts {
         plant::Spec {
             seed: slot.seed,
             defects: self.defects,
-            docs: self.docs_at(slot),
+            docs: slot.size().or(self.docs),
             core_docs: smallest_size(experiment),
         }
     }
@@ -174,7 +205,7 @@ impl Amounts {
         difficulty: Difficulty,
         rules: usize,
     ) -> generate::Spec {
-        let docs = self.docs_at(slot).unwrap_or(DEFAULT_DOCS);
+        let docs = slot.size().or(self.docs).unwrap_or(DEFAULT_DOCS);
         let default_defects = generate::default_defects(smallest_size(experiment).unwrap_or(docs));
         generate::Spec {
             seed: slot.seed,
@@ -185,13 +216,6 @@ impl Amounts {
                 Some(Point::Rules(rules)) => rules,
                 _ => rules,
             },
-        }
-    }
-
-    fn docs_at(self, slot: &Slot) -> Option<usize> {
-        match slot.point {
-            Some(Point::Size(docs)) => Some(docs),
-            _ => self.docs,
         }
     }
 }

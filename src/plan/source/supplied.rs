@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Material;
 use crate::base::text;
 use crate::defects::plant;
-use crate::input::checklist::{Checklist, builtin_notebook};
+use crate::input::checklist::{Checklist, Lens, builtin_notebook};
 use crate::input::corpus::Corpus;
 use crate::plan::experiment::Source;
 
@@ -28,32 +28,42 @@ impl InputHashes {
     }
 
     /// Refuses a corpus or lenses that differ from what the run started with. What is gone has not
-    /// changed, and the run folder has its own copy.
-    pub fn check_unchanged(&self, source: &Source) -> Result<()> {
+    /// changed, and the run folder has its own copy. `recorded` is its checklist, once it has one.
+    pub fn check_unchanged(&self, source: &Source, recorded: Option<&Checklist>) -> Result<()> {
         if self.corpus.is_none() {
             return Ok(());
         }
         let advice = "since this run began; restore the old state, or start a new run";
         let has_corpus = source.root().is_none_or(Path::exists);
-        let corpus = has_corpus.then(|| corpus(source)).transpose()?;
         ensure!(
-            corpus
-                .as_ref()
-                .is_none_or(|it| Some(it.hash()) == self.corpus),
+            !has_corpus || Some(corpus(source)?.hash()) == self.corpus,
             "the corpus changed {advice}"
         );
-        let is_there = |spec: &String| spec.starts_with("builtin:") || Path::new(spec).exists();
-        let specs = match &corpus {
-            Some(corpus) => lenses(source, corpus),
-            None if source.lenses().is_empty() => return Ok(()),
-            None => source.lenses().to_vec(),
+
+        let is_builtin = |spec: &String| spec.starts_with("builtin:");
+        let (builtin, own): (Vec<_>, Vec<_>) =
+            source.lenses().iter().cloned().partition(is_builtin);
+        if own.is_empty() || !own.iter().all(|spec| Path::new(spec).exists()) {
+            return Ok(());
+        }
+        // A later release may reword a built-in lens, which is no change of the user's.
+        let is_unchanged = match recorded.filter(|_| !builtin.is_empty()) {
+            Some(recorded) => Checklist::load(&own)?
+                .lenses
+                .iter()
+                .all(|lens| recorded.lenses.iter().any(|it| is_same_lens(it, lens))),
+            None => Some(hash_of(&Checklist::load(source.lenses())?)) == self.lenses,
         };
-        ensure!(
-            !specs.iter().all(is_there) || Some(hash_of(&Checklist::load(&specs)?)) == self.lenses,
-            "the lenses changed {advice}"
-        );
+        ensure!(is_unchanged, "the lenses changed {advice}");
         Ok(())
     }
+}
+
+/// A trial may have shuffled the rules.
+fn is_same_lens(one: &Lens, other: &Lens) -> bool {
+    (&one.name, &one.about, &one.hint, one.rules.len())
+        == (&other.name, &other.about, &other.hint, other.rules.len())
+        && one.rules.iter().all(|rule| other.rules.contains(rule))
 }
 
 fn hash_of(checklist: &Checklist) -> String {
@@ -91,7 +101,9 @@ fn corpus(source: &Source) -> Result<Corpus> {
 
 fn lenses(source: &Source, corpus: &Corpus) -> Vec<String> {
     match source {
-        Source::Planted { lenses, .. } if lenses.is_empty() => plant::default_lenses(corpus),
+        Source::Planted { lenses, .. } | Source::Compared { lenses, .. } if lenses.is_empty() => {
+            plant::default_lenses(corpus)
+        }
         _ => source.lenses().to_vec(),
     }
 }

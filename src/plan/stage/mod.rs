@@ -3,6 +3,7 @@
 
 mod audit;
 mod recheck;
+mod round;
 mod script;
 mod verifier;
 
@@ -15,6 +16,7 @@ use super::arm::{Arm, Claim, Task};
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Finding, Settled};
+use crate::input::merge::{self, Group, Identity};
 use crate::input::recheck::Recheck;
 use crate::input::recheck::shellcheck::Tally;
 
@@ -25,6 +27,13 @@ pub use verifier::NAME as VERIFIER;
 pub struct Inputs<'a> {
     pub corpus: &'a Arc<Corpus>,
     pub checklist: &'a Checklist,
+    pub identity: Identity,
+}
+
+impl Inputs<'_> {
+    fn merge(self, earlier: &[Raised]) -> Vec<Group> {
+        merge::merge(earlier.concat(), self.identity, self.corpus, self.checklist)
+    }
 }
 
 /// The valid findings of one stage, each with the id of its task.
@@ -116,6 +125,7 @@ pub fn of<'a>(arm: &Arm, edit: Option<&'a Recheck>) -> Vec<Box<dyn Stage + 'a>> 
         Some((policy, edit)) => vec![Box::new(recheck::CheckEdit { policy, edit })],
         None => vec![Box::new(audit::Audit)],
     };
+    stages.extend((2..=arm.rounds()).map(|number| Box::new(round::Round { number }) as _));
     if arm.verifier {
         let min_votes = arm.min_votes.unwrap_or(1);
         stages.push(Box::new(verifier::Verify { min_votes }));

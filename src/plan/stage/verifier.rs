@@ -13,7 +13,6 @@ use super::{
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Quotes, schema};
-use crate::input::merge;
 use crate::plan::agent::{Brief, Prompt, prompt};
 use crate::plan::arm::{Claim, Shard, Task};
 use crate::plan::model::ReplySchema;
@@ -50,7 +49,7 @@ impl Stage for Verify {
     }
 
     fn take_over(&self, earlier: &[Raised], inputs: Inputs) -> Handover {
-        let groups = merge::merge(earlier.concat(), inputs.corpus, inputs.checklist);
+        let groups = inputs.merge(earlier);
         let claims = (groups.iter())
             .filter(|group| group.votes() >= self.min_votes)
             .map(|group| group.findings().cloned().unique().collect_vec())

@@ -144,7 +144,7 @@ fn faults_without_a_hit<'a>(rival: ArmInTrial<'a>, base: ArmInTrial<'a>) -> Vec<
     let findings = reports
         .keys()
         .map(|&(side, finding)| (side, finding.clone()));
-    let groups = merge::merge(findings, &trial.corpus, &trial.checklist);
+    let groups = merge::merge(findings, trial.identity(), &trial.corpus, &trial.checklist);
     let faults = groups.iter().map(|group| {
         let [rival, base] = ["rival", "base"].map(|side| {
             let own = group.members.iter().filter(|member| member.agent == side);

@@ -270,7 +270,11 @@ fn removal(group: &Group, arm: &ArmRecord) -> Option<Miss> {
 
 /// The gravest standing among the agents of an arm.
 fn standing(arm: &ArmRecord, has_findings: bool) -> Standing {
-    let of_agents = arm.agents.iter().map(|agent| agent.ending.standing());
+    // A later round that cannot start adds nothing, and the first round's findings stand.
+    let of_agents = (arm.agents.iter()).map(|agent| match agent.ending.standing() {
+        Standing::DoesNotFit if agent.task.round() > 1 => Standing::OwnFailure,
+        standing => standing,
+    });
     // A verifier that cannot start removes nothing, and the arm's findings stand.
     let of_verifiers = (arm.verifiers.iter()).map(|verifier| match verifier.ending.standing() {
         Standing::DoesNotFit => Standing::OwnFailure,

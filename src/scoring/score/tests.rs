@@ -1,7 +1,7 @@
 use super::*;
 use crate::input::checklist::builtin_notebook;
 use crate::input::key;
-use crate::input::merge::merge;
+use crate::input::merge::{Identity, merge};
 use crate::scoring::analysis::fixture::{self, defect, finding, hits, judged, place, related_to};
 
 const RULE: &str = "over-scope";
@@ -29,7 +29,12 @@ fn corpus() -> Corpus {
 fn scored_in(corpus: &Corpus, key: &Key, findings: &[Finding]) -> Score {
     let checklist = fixture::checklist();
     let reports = findings.iter().map(|found| ("agent", found.clone()));
-    score(&merge(reports, corpus, &checklist), key, corpus, &checklist)
+    score(
+        &merge(reports, Identity::RuleAndPlace, corpus, &checklist),
+        key,
+        corpus,
+        &checklist,
+    )
 }
 
 fn scored(key: &Key, findings: &[Finding]) -> Score {
@@ -144,7 +149,7 @@ fn another_fair_rule_or_any_line_of_a_whole_file_hits() {
 fn a_defect_is_hit_once_whatever_the_order_of_the_groups() {
     let (corpus, checklist) = (corpus(), fixture::checklist());
     let reports = [("x", finding(RULE, A, 3)), ("x", finding(RULE, A, 5))];
-    let mut groups = merge(reports, &corpus, &checklist);
+    let mut groups = merge(reports, Identity::RuleAndPlace, &corpus, &checklist);
     let forwards = score(&groups, &one_defect(), &corpus, &checklist);
     groups.reverse();
     let backwards = score(&groups, &one_defect(), &corpus, &checklist);

@@ -32,7 +32,7 @@ struct Entry {
     file: String,
     rule: String,
     quote: String,
-    /// The other note, for a rule about pairs.
+    /// The note at the fault's other end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     with: Option<String>,
     /// Marks an entry that stands for exactly one finding of a gate.
@@ -100,28 +100,32 @@ impl Baseline {
     /// Suppresses the items that are known.
     pub fn apply(&self, items: &mut [Item], trial: &TrialRecord, change: Option<&Change>) {
         let corpus = &*trial.corpus;
-        let mut entries: HashMap<_, Vec<&Entry>> = self
-            .known
-            .iter()
-            .into_group_map_by(|entry| (&*entry.file, &*entry.rule));
+        let of_agents = self.known.iter().filter(|it| it.fingerprint.is_none());
+        let by_file = of_agents.into_group_map_by(|entry| &*entry.file);
+        let near = |file: &str| by_file.get(file).map_or(&[][..], Vec::as_slice);
         let mut quotes = Quotes::new(corpus);
         for item in items.iter_mut() {
             let Some(group) = item.group else { continue };
-            let near = |file, rule| entries.get(&(file, rule)).into_iter().flatten();
             let is_known = group.findings().any(|finding| {
-                near(&finding.file, &finding.rule).any(|it| it.covers(finding, corpus, &mut quotes))
+                let mut entries = near(&finding.file).iter();
+                entries.any(|it| {
+                    it.covers(
+                        finding,
+                        near(it.with.as_deref().unwrap_or_default()),
+                        &mut quotes,
+                    )
+                })
             });
             if !is_known {
                 continue;
             }
-            // On a changed line an entry covers its own words, and not their paragraph.
+            // On a changed line an entry covers its own words, and no others that are quoted with them.
             let is_on_new_text = |finding: &&Finding| {
-                let mut sides = sides(finding, corpus, &trial.checklist).into_iter();
+                let mut sides = sides(finding, corpus, &trial.checklist)
+                    .into_iter()
+                    .take(1 + usize::from(is_pair(finding, &trial.checklist)));
                 sides.any(|(side, _)| {
-                    let mut near = entries
-                        .get(&(&*side.file, &*finding.rule))
-                        .into_iter()
-                        .flatten();
+                    let mut near = near(&side.file).iter();
                     change.is_some_and(|change| change.has_changed(&side))
                         && !near.any(|entry| is_within(&side.quote, &entry.quote))
                 })
@@ -134,6 +138,9 @@ impl Baseline {
         }
         // Each entry of a gate is spent once: on findings that are older than the change before
         // the rest, and on a line as it was before an edited one.
+        let of_gates = self.known.iter().filter(|it| it.fingerprint.is_some());
+        let mut entries: HashMap<_, Vec<&Entry>> =
+            of_gates.into_group_map_by(|entry| (&*entry.file, &*entry.rule));
         let outside = Some(Suppression::OutsideChange);
         let passes = [
             (outside, true),
@@ -160,15 +167,22 @@ impl Baseline {
     }
 }
 
-/// Where a finding stands and, for a pair, the line that it cites; each with the other's file.
+fn is_pair(finding: &Finding, checklist: &Checklist) -> bool {
+    checklist.rule(&finding.rule).is_some_and(|rule| rule.pair)
+}
+
+/// Where a finding stands, and the first line that it cites; each with the file that must be cited
+/// from there for it to be the same fault.
 fn sides<'a>(
     finding: &'a Finding,
     corpus: &Corpus,
     checklist: &Checklist,
 ) -> Vec<(Passage, Option<&'a String>)> {
-    let is_pair = checklist.rule(&finding.rule).is_some_and(|rule| rule.pair);
-    let other = finding.related.first().filter(|_| is_pair);
-    let this_side = (Passage::of(finding, corpus), other.map(|other| &other.file));
+    let other = finding.related.first();
+    let with = other
+        .filter(|_| is_pair(finding, checklist))
+        .map(|other| &other.file);
+    let this_side = (Passage::of(finding, corpus), with);
     let other_side = (other.and_then(|it| Passage::of_line(corpus, &it.file, it.line?)))
         .map(|passage| (passage, Some(&finding.file)));
     [this_side].into_iter().chain(other_side).collect()
@@ -185,7 +199,7 @@ impl Entry {
         }
     }
 
-    /// A pair is entered from both sides, since an agent may report either.
+    /// A fault is entered from both ends, since an agent may report either.
     fn of_agent(finding: &Finding, corpus: &Corpus, checklist: &Checklist) -> Vec<Self> {
         let entry = |(side, with): (Passage, Option<&String>)| Self {
             file: side.file,
@@ -200,14 +214,29 @@ impl Entry {
             .collect()
     }
 
-    /// An agent may quote other words next time, so the entry covers its whole paragraph.
-    fn covers(&self, finding: &Finding, corpus: &Corpus, quotes: &mut Quotes) -> bool {
-        let [first, last] = corpus.block_at(&finding.file, finding.line);
-        let mut cited = finding.related.iter().map(|related| &related.file);
-        let is_same_pair = finding.related.is_empty()
-            || self.with.as_ref().is_none_or(|with| cited.contains(with));
-        is_same_pair
-            && (quotes.locate(&self.file, finding.line, &self.quote))
-                .is_some_and(|line| (first..=last).contains(&line))
+    /// Whether a finding points at the same words, under any rule. Where the entry is one end of a
+    /// fault, the finding must not cite something else than the other, which is among `other_ends`.
+    fn covers(&self, finding: &Finding, other_ends: &[&Entry], quotes: &mut Quotes) -> bool {
+        let own = quotes.words_or_line(&finding.file, finding.line, &finding.quote);
+        let entered = quotes.words(&self.file, finding.line, &self.quote);
+        if !entered.is_some_and(|words| words.overlap(&own)) {
+            return false;
+        }
+        let Some(with) = &self.with else { return true };
+        if finding.related.is_empty() {
+            return finding.rule == self.rule;
+        }
+        let mut cited = finding.related.iter().filter(|it| it.file == *with);
+        cited.any(|cited| {
+            cited.line.is_none_or(|line| {
+                let [first, last] = quotes.corpus().block_at(with, line);
+                let ends = other_ends
+                    .iter()
+                    .filter_map(|end| quotes.locate(with, line, &end.quote))
+                    .collect_vec();
+                // Where the other end has been reworded since, its note has to do.
+                ends.is_empty() || ends.iter().any(|end| (first..=last).contains(end))
+            })
+        })
     }
 }

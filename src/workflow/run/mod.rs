@@ -128,7 +128,11 @@ impl ActiveRun {
         adjust(&mut experiment.spending);
         experiment.check_limits()?;
         experiment.check_base_url()?;
-        manifest.inputs.check_unchanged(&experiment.source)?;
+        let first = Index::read(&folder)?.trials.into_iter().next();
+        let checklist = first
+            .map(|trial| folder.get(&trial.checklist))
+            .transpose()?;
+        (manifest.inputs).check_unchanged(&experiment.source, checklist.as_ref())?;
         let inbox = manifest
             .inbox
             .as_ref()

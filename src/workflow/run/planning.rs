@@ -45,7 +45,7 @@ impl ActiveRun {
         let key = self.keep_key(&material, slot)?;
         let plan = TrialPlan::store(&self.folder, &self.experiment, &material, slot)?
             .for_slot(slot, arms, key)?;
-        self.shared = (!self.experiment.source.is_fresh_in_each_trial()).then(|| plan.clone());
+        self.shared = self.experiment.has_one_corpus().then(|| plan.clone());
         Ok(plan)
     }
 
