@@ -4,6 +4,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::flags::AgentFlags;
+use super::lint::CorpusFlags;
 use super::{Exit, launch, output, verify};
 use crate::input::gate;
 use crate::plan::arm::Arm;
@@ -36,16 +37,14 @@ enum Format {
   fanaudit audit docs --arm winner.toml --baseline .fanaudit/baseline.json --since origin/main
   fanaudit audit docs --arm winner.toml --warn semantic --fail contradiction --format sarif")]
 pub struct Args {
-    /// The corpus
-    dir: PathBuf,
     /// The arm and its settings, as `report --export-arm` writes them; flags override it
     #[arg(long, value_name = "FILE")]
     arm: Option<PathBuf>,
     /// One arm, as KIND[:N][+votes=M][+verifier]; lint needs no model [default: solo]
     #[arg(long, value_name = "ARM", value_delimiter = ',')]
     arms: Vec<Arm>,
-    /// Lens files, folders of them, or builtin:NAME [default: builtin:notebook or builtin:general,
-    /// by the layout]
+    /// Lens files, folders of them, or builtin:NAME [default: those of fanaudit.toml, else
+    /// builtin:notebook or builtin:general, by the layout]
     #[arg(long, value_name = "LENSES", value_delimiter = ',')]
     lenses: Vec<String>,
     /// Runs the corpus's `check` commands; one that fails is a finding
@@ -59,6 +58,8 @@ pub struct Args {
     /// A folder of programs that checks may read and run, besides the system's; repeatable
     #[arg(long, value_name = "DIR", requires = "run_checks")]
     tools: Vec<PathBuf>,
+    #[command(flatten)]
+    corpus: CorpusFlags,
     #[command(flatten)]
     policy: PolicyFlags,
     #[command(flatten)]
@@ -148,7 +149,13 @@ pub fn execute(args: Args) -> Result<Exit> {
         warn: policy.warn,
         fail: policy.fail,
     };
-    let audit = Prepared::new(&args.dir, settings, &policy, check_options, flags.dry_run)?;
+    let audit = Prepared::new(
+        args.corpus.choose()?,
+        settings,
+        &policy,
+        check_options,
+        flags.dry_run,
+    )?;
     if flags.dry_run {
         ensure!(flags.format != Format::Sarif, "a dry run has no SARIF form");
         return launch::print_forecast(

@@ -7,10 +7,11 @@ use super::{Exit, output};
 use crate::base::file::write_new;
 use crate::base::path::slashed;
 use crate::input::checklist::{builtin_files, builtin_names};
+use crate::input::corpus::{Settings, real_path};
 
 const EXPERIMENT: &str = "experiment.toml";
 
-/// Writes a starter experiment and lenses to edit
+/// Writes a starter experiment, lenses and fanaudit.toml to edit
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit init study
@@ -46,13 +47,19 @@ pub fn execute(args: Args) -> Result<Exit> {
         "notebook"
     };
     let lenses = builtin_files(args.lenses.as_deref().unwrap_or(default_set)).into_iter();
-    let files: Vec<(PathBuf, String)> = lenses
+    let mut files: Vec<(PathBuf, String)> = lenses
         .map(|(name, text)| (args.dir.join("lenses").join(name), text))
         .chain([(
             args.dir.join(EXPERIMENT),
             include_str!("starter.toml").replace("SOURCE", &source),
         )])
         .collect();
+    // Settings apply only to notes in or below their own folder.
+    let notes = real_path(args.plant.as_ref().unwrap_or(&args.dir))?;
+    let settings = args.dir.join(Settings::FILE);
+    if notes.starts_with(real_path(&args.dir)?) && settings.symlink_metadata().is_err() {
+        files.push((settings, Settings::starter(&args.dir)?));
+    }
     for (path, _) in &files {
         ensure!(
             path.symlink_metadata().is_err(),

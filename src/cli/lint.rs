@@ -1,93 +1,256 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Exit;
 use super::output::{self, Format};
-use crate::input::corpus::Corpus;
+use crate::defects::plant;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::{Chosen, Corpus, Overrides};
 use crate::input::finding::Finding;
-use crate::input::gate::{self, Problem};
+use crate::input::gate::{self, Problem, Unchecked};
 use crate::report::number::plural;
+use crate::workflow::audit::{Level, warned_by};
+
+/// JSON output lists every page.
+const MAX_PAGES_NAMED: usize = 3;
 
 /// Checks the mechanical rules, with no model
 ///
-/// Finds dangling links in any folder of Markdown and, in a notebook, finding notes without a
-/// check and experiments that no finding note derives from. Exits 1 if it finds any, or a
-/// document that it cannot read.
+/// Finds dangling links in any folder of Markdown, and reads a documentation site as its generator
+/// does. In a notebook it also finds finding notes without a check, and experiments that no finding
+/// note derives from. Exits 1 if it finds any, or a document that it cannot read.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit lint docs
+  fanaudit lint docs/guide docs/index.md
   fanaudit lint corpora/notebook --format json > findings.json")]
 pub struct Args {
-    /// The corpus
-    dir: PathBuf,
+    /// Lens files or folders whose mechanical rules are checked too
+    #[arg(long, value_name = "LENSES", value_delimiter = ',')]
+    lenses: Vec<String>,
+    /// Rules or lenses that only warn; also mechanical or all
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    warn: Vec<String>,
+    /// Exceptions to a wider --warn
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    fail: Vec<String>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    corpus: CorpusFlags,
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    #[serde(flatten)]
+    finding: Finding,
+    level: Level,
+    /// What the comment that ignores it says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 struct Report<'a> {
     version: u32,
     documents: usize,
-    findings: Vec<Finding>,
+    generator: Option<&'static str>,
+    findings: Vec<Item<'a>>,
+    ignored: Vec<Item<'a>>,
     problems: Vec<Problem>,
+    not_checked: Vec<Unchecked<'a>>,
+    /// Pages in other formats.
+    not_read: Vec<&'a str>,
+    excluded: &'a [String],
     notices: &'a [String],
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let corpus = load_notes(&args.dir)?;
+    let chosen = args.corpus.choose()?;
+    let Chosen {
+        corpus,
+        selection,
+        root,
+    } = &chosen;
+    let settings = corpus.settings();
+    selection.check(corpus)?;
+    announce(corpus, root)?;
+    let lenses = [&args.lenses, &settings.lenses]
+        .into_iter()
+        .find(|it| !it.is_empty());
+    let checklist = Checklist::load(lenses.unwrap_or(&plant::default_lenses(corpus)))?;
+    gate::refuse_unstated_rules(&checklist)?;
+    let warned = warned_by(
+        &args.warn,
+        &args.fail,
+        settings,
+        !args.lenses.is_empty(),
+        &checklist,
+    )?;
+
+    let found = gate::lint_by(corpus, &checklist).into_iter();
+    let items = found
+        .filter(|finding| selection.holds(&finding.file))
+        .map(|finding| Item {
+            level: if warned.contains(&finding.rule) {
+                Level::Warn
+            } else {
+                Level::Fail
+            },
+            reason: corpus.reason_to_ignore(&finding.file, finding.line, &finding.rule),
+            finding,
+        });
+    let (findings, ignored) = items.partition(|item| item.reason.is_none());
+    let mut problems = gate::problems(corpus);
+    problems.retain(|problem| selection.holds(&problem.file));
     let report = Report {
         version: 1,
-        findings: gate::lint(&corpus),
-        problems: gate::problems(&corpus),
-        documents: corpus.documents().count(),
+        documents: corpus
+            .documents()
+            .filter(|path| selection.holds(path))
+            .count(),
+        generator: corpus.site().map(|site| site.generator()),
+        findings,
+        ignored,
+        problems,
+        not_checked: gate::unchecked_links(corpus, selection),
+        not_read: corpus
+            .other_pages()
+            .filter(|path| selection.holds(path))
+            .collect(),
+        excluded: corpus.excluded(),
         notices: corpus.notices(),
     };
+    let problems_fail = !warned.contains(gate::UNREADABLE_NOTE);
     for Problem {
         file,
         line,
         message,
     } in &report.problems
     {
-        crate::base::text::tell(&format!("error: {file}:{line}: {message}"));
+        let level = if problems_fail { "error" } else { "warning" };
+        crate::base::text::tell(&format!("{level}: {file}:{line}: {message}"));
     }
     match args.format {
         Format::Json => output::print_json(&report)?,
-        Format::Text => output::print(&render(&corpus, &report))?,
+        Format::Text => output::print(&render(corpus, &report))?,
     }
-    let is_clean = report.findings.is_empty() && report.problems.is_empty();
+    let fails = report.findings.iter().any(|item| item.level == Level::Fail)
+        || (problems_fail && !report.problems.is_empty());
     // The process is about to end, and freeing a large corpus takes a tenth of its time.
-    std::mem::forget(corpus);
-    Ok(if is_clean { Exit::Done } else { Exit::Found })
+    std::mem::forget(chosen);
+    Ok(if fails { Exit::Found } else { Exit::Done })
 }
 
-/// Refuses a folder with no note, readable or not, since it would pass any gate.
 pub(super) fn load_notes(dir: &Path) -> Result<Corpus> {
     let corpus = Corpus::load(dir)?;
+    announce(&corpus, dir)?;
+    Ok(corpus)
+}
+
+/// Prints what loading skipped. Refuses a folder with no note, readable or not, since it would pass
+/// any gate.
+fn announce(corpus: &Corpus, dir: &Path) -> Result<()> {
     corpus.notices().iter().for_each(|n| output::notice(n));
     ensure!(
         (corpus.documents().chain(corpus.unread_documents()))
             .next()
             .is_some(),
-        "{} holds no Markdown document that is not hidden or ignored",
+        "{} holds no Markdown document that is not hidden, ignored or excluded",
         dir.display()
     );
-    Ok(corpus)
+    Ok(())
 }
 
 fn render(corpus: &Corpus, report: &Report) -> String {
-    let findings = report.findings.par_iter();
-    let mut text: String = findings.map(|f| gate::snippet(corpus, f) + "\n").collect();
-    text += &plural(report.findings.len(), "finding");
-    text += &format!(" in {}", plural(report.documents, "document"));
-    if !report.problems.is_empty() {
+    let snippets = report.findings.par_iter().map(|item| match item.level {
+        Level::Fail => gate::snippet(corpus, &item.finding) + "\n",
+        Level::Warn => gate::warning_snippet(corpus, &item.finding) + "\n",
+    });
+    let mut text: String = snippets.collect();
+    if !report.not_read.is_empty() {
+        let named = report.not_read.iter().take(MAX_PAGES_NAMED).join(", ");
+        let more = if report.not_read.len() > MAX_PAGES_NAMED {
+            ", …"
+        } else {
+            ""
+        };
+        let pages = plural(report.not_read.len(), "page");
+        text += &crate::base::text::printable(&format!(
+            "Not read: {pages} in other formats ({named}{more}).\n"
+        ));
+    }
+    if !report.not_checked.is_empty() {
+        let links = plural(report.not_checked.len(), "link");
         text += &format!(
-            "; {} not read in full",
-            plural(report.problems.len(), "file")
+            "Not checked: {links}, ignored or left to the site's build; --format json lists them.\n"
         );
     }
+    let warnings = report
+        .findings
+        .iter()
+        .filter(|it| it.level == Level::Warn)
+        .count();
+    text += &plural(report.findings.len() - warnings, "finding");
+    if warnings > 0 {
+        text += &format!(" and {}", plural(warnings, "warning"));
+    }
+    text += &format!(" in {}", plural(report.documents, "document"));
+    text.extend(report.generator.map(|name| format!(", read as {name}")));
+    for (count, noun, what) in [
+        (report.problems.len(), "file", "not read in full"),
+        (report.ignored.len(), "finding", "ignored by comments"),
+        (report.excluded.len(), "path", "excluded"),
+    ] {
+        if count > 0 {
+            text += &format!("; {} {what}", plural(count, noun));
+        }
+    }
     text + ".\n"
+}
+
+#[derive(clap::Args)]
+pub struct CorpusFlags {
+    /// The corpus, or files and folders in it
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The corpus that the paths are part of [default: one folder is its own; else a site's content
+    /// folder, that of fanaudit.toml, the repository or the current folder]
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
+    root: Option<PathBuf>,
+    /// Leaves out these paths, written as in a .gitignore; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = HEADING)]
+    exclude: Vec<String>,
+    /// Never reports links to these targets; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = HEADING)]
+    ignore_links: Vec<String>,
+    /// Where the site is published, so that absolute links to it are checked
+    #[arg(long, value_name = "URL", help_heading = HEADING)]
+    site_url: Option<String>,
+    /// The site's generator, such as mkdocs or hugo, or none [default: by its own files]
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    generator: Option<String>,
+    /// Reads no fanaudit.toml
+    #[arg(long, help_heading = HEADING)]
+    no_config: bool,
+}
+
+const HEADING: &str = "Corpus (flags override fanaudit.toml)";
+
+impl CorpusFlags {
+    pub fn choose(self) -> Result<Chosen> {
+        let overrides = Overrides {
+            without_file: self.no_config,
+            exclude: self.exclude,
+            ignore_links: self.ignore_links,
+            site_url: self.site_url,
+            generator: self.generator,
+        };
+        Chosen::load(&self.paths, self.root.as_deref(), &overrides)
+    }
 }

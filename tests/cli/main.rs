@@ -25,6 +25,8 @@ mod report;
 mod review;
 mod run;
 mod score;
+mod settings;
+mod sites;
 mod support;
 mod sweep;
 mod tools;

@@ -41,6 +41,8 @@ pub fn edit() -> Result<EditToCheck> {
         hint: String::new(),
         tier: Tier::Semantic,
         applies_to: Vec::new(),
+        require_field: None,
+        forbid: None,
         pair: false,
     };
     let lens = Lens {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::builtin::{DEFAULT_SET, builtin_files, builtin_names};
-use super::{Checklist, Lens, Rule};
+use super::{Checklist, Lens, Rule, Tier};
 use crate::base::path::is_hidden;
 use crate::base::text;
 
@@ -155,6 +155,21 @@ fn check_rule(rule: &Rule) -> Result<()> {
     ensure!(
         !rule.holds.trim().is_empty(),
         "has a blank `holds`; say what is true of a clean corpus"
+    );
+    ensure!(
+        !rule.is_stated() || (rule.tier == Tier::Mechanical && !rule.pair),
+        "has `require_field` or `forbid`, so it needs `tier = \"mechanical\"` and no `pair`"
+    );
+    ensure!(
+        (rule.require_field.as_ref()).is_none_or(|name| !name.trim().is_empty()),
+        "has a blank `require_field`"
+    );
+    let forbidden = rule
+        .forbidden()
+        .map_err(|error| anyhow!("has an invalid `forbid`: {error}"))?;
+    ensure!(
+        forbidden.is_none_or(|pattern| !pattern.is_match("")),
+        "has a `forbid` that matches an empty line"
     );
     for start in &rule.applies_to {
         let never_matches = start.trim().is_empty()

@@ -5,6 +5,7 @@ mod load;
 #[cfg(test)]
 mod tests;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::base::random::Random;
@@ -36,9 +37,24 @@ pub struct Rule {
     /// The rule is broken by two documents together.
     #[serde(default)]
     pub pair: bool,
+    /// A front matter field that every document has, and does not leave empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub require_field: Option<String>,
+    /// A regular expression that no line matches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forbid: Option<String>,
 }
 
 impl Rule {
+    /// Whether the lens gives `lint` the data to decide it.
+    pub fn is_stated(&self) -> bool {
+        self.require_field.is_some() || self.forbid.is_some()
+    }
+
+    pub fn forbidden(&self) -> Result<Option<Regex>, regex::Error> {
+        self.forbid.as_deref().map(Regex::new).transpose()
+    }
+
     pub fn can_apply_to(&self, path: &str) -> bool {
         self.applies_to.is_empty() || self.applies_to.iter().any(|start| path.starts_with(start))
     }

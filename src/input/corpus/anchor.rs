@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use unicode_normalization::char::is_combining_mark;
-
 use super::resolve::fold;
+use super::slug::{Slug, letters};
 use super::{Document, LinkKind};
 
 #[derive(Debug, Default)]
@@ -22,8 +21,8 @@ impl Document {
         let anchor = fold(anchor);
         let id = anchor.strip_prefix("user-content-").unwrap_or(&anchor);
         let names_headings = || {
-            let mut nested = anchor.split('#').map(words);
-            anchors.headings.contains(&words(&anchor))
+            let mut nested = anchor.split('#').map(letters);
+            anchors.headings.contains(&letters(&anchor))
                 || nested.all(|heading| anchors.headings.contains(&heading))
         };
         anchors.ids.contains(id)
@@ -40,8 +39,8 @@ impl Anchors {
             let folded = fold(heading.text.trim());
             let (title, explicit) = split_explicit_id(&folded);
             anchors.ids.extend(explicit.map(str::to_owned));
-            anchors.headings.insert(words(title));
-            let slug = slug(title);
+            anchors.headings.insert(letters(title));
+            let slug = Slug::Github.of(title);
             // MkDocs, GitLab and others write one hyphen where GitHub writes several.
             if slug.contains("--") || slug.starts_with('-') || slug.ends_with('-') {
                 let parts: Vec<_> = slug.split('-').filter(|part| !part.is_empty()).collect();
@@ -82,22 +81,6 @@ fn marked_id(marked: &str) -> Option<String> {
 fn split_explicit_id(heading: &str) -> (&str, Option<&str>) {
     let split = heading.strip_suffix('}').and_then(|h| h.rsplit_once("{#"));
     split.map_or((heading, None), |(title, id)| (title.trim_end(), Some(id)))
-}
-
-fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
-}
-
-/// GitHub's anchor for a heading that is already in lower case.
-fn slug(heading: &str) -> String {
-    let kept = heading
-        .chars()
-        .filter(|&c| is_letter(c) || "-_ ".contains(c));
-    kept.map(|c| if c == ' ' { '-' } else { c }).collect()
-}
-
-fn words(heading: &str) -> String {
-    heading.chars().filter(|&c| is_letter(c)).collect()
 }
 
 /// Anchors that browsers and code hosts give every page: the top, a line, a text fragment.

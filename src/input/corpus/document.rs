@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::anchor::Anchors;
+use super::ignored::{self, Ignored};
+use super::syntax::{Reading, Source};
 use super::{Link, events, front_matter, markdown};
 
 #[derive(Debug, Default)]
@@ -18,6 +20,9 @@ pub struct Document {
     /// The byte after the front matter; 0 without any.
     pub body_start: usize,
     pub(super) has_wikilinks: bool,
+    /// A template or a plugin adds content to it.
+    pub(super) is_partly_generated: bool,
+    pub(super) ignored: Vec<Ignored>,
     /// The `id` and `name` attributes of inline HTML.
     pub(super) html_ids: Vec<String>,
     pub(super) anchors: OnceLock<Anchors>,
@@ -67,6 +72,22 @@ impl Field {
         is_same_field(&self.name, "check") || is_same_field(&self.name, "control")
     }
 
+    /// Whether it is null, blank, or an empty list or mapping. `text` is the document's.
+    pub fn is_blank(&self, text: &str) -> bool {
+        let is_empty_collection = || {
+            let line = text
+                .lines()
+                .nth(self.lines[0] as usize - 1)
+                .unwrap_or_default();
+            let written = line.split('#').next().unwrap_or_default().replace(' ', "");
+            written.ends_with("[]") || written.ends_with("{}")
+        };
+        match &self.values[..] {
+            [] => !self.is_collection || is_empty_collection(),
+            values => values.iter().all(|value| value.text.trim().is_empty()),
+        }
+    }
+
     /// The value, if it is a scalar that is not blank.
     pub fn text(&self) -> Option<&str> {
         let value = self.values.first().filter(|_| !self.is_collection)?;
@@ -75,16 +96,28 @@ impl Field {
 }
 
 impl Document {
-    pub(super) fn parse(text: &str) -> Self {
+    pub(super) fn parse(text: &str, reading: &Reading) -> Self {
         let lines = Lines::of(text);
         let mut document = Self::default();
-        front_matter::read(text, &lines, &mut document);
-        if !events::completes(|| markdown::read(text, &lines, &mut document)) {
+        front_matter::read(text, &lines, !reading.syntax.lacks_toml, &mut document);
+        let source = Source::new(text, document.body_start, &reading.syntax);
+        let read_body = || {
+            markdown::read(&source, &lines, reading, &mut document);
+            ignored::read(text, &source, &lines, &mut document);
+        };
+        if !events::completes(read_body) {
             document.problem = Some(Problem {
                 line: document.blocks.last().map_or(1, |block| block.lines[1]),
                 message: "the Markdown after this line cannot be parsed".to_owned(),
             });
         }
+        document
+    }
+
+    /// For a page whose body is not Markdown.
+    pub(super) fn front_matter_of(text: &str) -> Self {
+        let mut document = Self::default();
+        front_matter::read(text, &Lines::of(text), true, &mut document);
         document
     }
 

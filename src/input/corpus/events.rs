@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use pulldown_cmark::{Event, OffsetIter, Options, Parser};
 
 use super::Corpus;
+use super::syntax::{PLACEHOLDER, Source, Syntax};
 
 const EXTENSIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
@@ -57,9 +58,25 @@ impl Corpus {
     pub fn read_prose(&self, path: &str, mut visit: impl FnMut(Event, Range<usize>)) -> bool {
         let text = self.text(path).unwrap_or_default();
         let body_start = self.document(path).map_or(0, |found| found.body_start);
+        let (plain, reading) = (
+            Syntax::default(),
+            self.file(path).and_then(|it| it.reading.as_ref()),
+        );
+        let source = Source::new(text, body_start, reading.map_or(&plain, |it| &it.syntax));
         completes(|| {
-            let events = Events::new(text, body_start, Options::ENABLE_STRIKETHROUGH);
-            events.for_each(|(event, span)| visit(event, span));
+            for (event, span) in
+                Events::new(&source.text, body_start, Options::ENABLE_STRIKETHROUGH)
+            {
+                let in_page = source.in_page(&span);
+                let is_rewritten = || source.text[span] != text[in_page.clone()];
+                match event {
+                    // Words among a generator's tags are markup, not the writer's plain prose.
+                    Event::Text(_) if is_rewritten() => {
+                        visit(Event::InlineHtml(PLACEHOLDER.into()), in_page)
+                    }
+                    event => visit(event, in_page),
+                }
+            }
         })
     }
 }

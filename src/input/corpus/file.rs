@@ -8,15 +8,16 @@ use std::sync::{Arc, OnceLock};
 use sha2::{Digest, Sha256};
 
 use super::document::{Document, Lines};
+use super::syntax::Reading;
 use crate::base::{platform, text};
-
-pub const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 
 #[derive(Debug)]
 pub struct File {
     pub path: String,
     pub content: Content,
     pub executable: bool,
+    /// `None` unless it is Markdown.
+    pub reading: Option<Reading>,
     document: OnceLock<Document>,
     lines: OnceLock<Lines>,
 }
@@ -30,7 +31,7 @@ pub enum Content {
 }
 
 /// A file that is not text, or is too large to hold. Its bytes stay on disk.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Binary {
     pub source: Option<PathBuf>,
     pub sha256: OnceLock<String>,
@@ -56,11 +57,17 @@ fn hash_file(path: &Path) -> io::Result<String> {
 }
 
 impl File {
-    pub fn new(path: String, content: Content, executable: bool) -> Arc<Self> {
+    pub fn new(
+        path: String,
+        content: Content,
+        executable: bool,
+        reading: Option<Reading>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             path,
             content,
             executable,
+            reading,
             document: OnceLock::new(),
             lines: OnceLock::new(),
         })
@@ -74,8 +81,8 @@ impl File {
     }
 
     pub fn document(&self) -> Option<&Document> {
-        let text = self.text().filter(|_| is_markdown(&self.path))?;
-        Some(self.document.get_or_init(|| Document::parse(text)))
+        let (text, reading) = self.text().zip(self.reading.as_ref())?;
+        Some(self.document.get_or_init(|| Document::parse(text, reading)))
     }
 
     pub fn text_from_line(&self, line: u32) -> Option<&str> {
@@ -106,21 +113,6 @@ impl File {
                 platform::symlink(Path::new(&target), &path)
             }
         }
-    }
-}
-
-pub fn is_markdown(path: &str) -> bool {
-    without_markdown_extension(path).len() < path.len()
-}
-
-pub fn without_markdown_extension(path: &str) -> &str {
-    let is_known = |found: &str| {
-        let mut known = MARKDOWN_EXTENSIONS.iter();
-        known.any(|known| found.eq_ignore_ascii_case(known))
-    };
-    match path.rsplit_once('.') {
-        Some((rest, extension)) if is_known(extension) => rest,
-        _ => path,
     }
 }
 

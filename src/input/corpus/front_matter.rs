@@ -7,13 +7,16 @@ use std::ops::Range;
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle};
 
 use super::document::{Document, Field, Lines, Problem, Value};
-use super::link;
+use super::{link, toml_front_matter};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
 
-pub fn read(text: &str, lines: &Lines, document: &mut Document) {
-    read_fields(text, lines, document);
+pub fn read(text: &str, lines: &Lines, allows_toml: bool, document: &mut Document) {
+    match between(text, "+++", &["+++"]).filter(|_| allows_toml) {
+        Some((toml, body_start)) => read_toml(text, lines, &toml, body_start, document),
+        None => read_yaml(text, lines, document),
+    }
     if document.body_start == 0 {
         document.problem = stranded_check(text);
     }
@@ -34,7 +37,30 @@ fn stranded_check(text: &str) -> Option<Problem> {
     })
 }
 
-fn read_fields(text: &str, lines: &Lines, document: &mut Document) {
+fn read_toml(
+    text: &str,
+    lines: &Lines,
+    toml: &Range<usize>,
+    body_start: usize,
+    document: &mut Document,
+) {
+    document.body_start = body_start;
+    let fields = match toml.len() > MAX_BYTES {
+        true => Err((toml.start, format!("it is over {} MiB", MAX_BYTES >> 20))),
+        false => toml_front_matter::fields(text, toml, lines),
+    };
+    match fields {
+        Ok(fields) => add_fields(text, lines, fields, toml.end, document),
+        Err((offset, why)) => {
+            document.problem = Some(Problem {
+                line: lines.at(offset.min(toml.end.saturating_sub(1))),
+                message: format!("the front matter is not valid TOML: {why}"),
+            });
+        }
+    }
+}
+
+fn read_yaml(text: &str, lines: &Lines, document: &mut Document) {
     let Some((yaml, body_start)) = locate(text) else {
         return;
     };
@@ -60,9 +86,20 @@ fn read_fields(text: &str, lines: &Lines, document: &mut Document) {
         }
     }
     document.body_start = body_start;
-    let starts = reader.fields.iter().map(|(start, _)| *start);
-    let ends: Vec<_> = starts.skip(1).chain([yaml.end]).collect();
-    for ((start, mut field), end) in reader.fields.into_iter().zip(ends) {
+    add_fields(text, lines, reader.fields, yaml.end, document);
+}
+
+/// Each field comes with its first byte, and reaches to the next or to `end`.
+fn add_fields(
+    text: &str,
+    lines: &Lines,
+    fields: Vec<(usize, Field)>,
+    end: usize,
+    document: &mut Document,
+) {
+    let starts = fields.iter().map(|(start, _)| *start);
+    let ends: Vec<_> = starts.skip(1).chain([end]).collect();
+    for ((start, mut field), end) in fields.into_iter().zip(ends) {
         let length = without_trailing_comments(&text[start..end.max(start)]).len();
         let block = lines.block(text, start..start + length);
         field.lines = block.lines;
@@ -83,12 +120,16 @@ fn read_fields(text: &str, lines: &Lines, document: &mut Document) {
 
 /// The bytes of the YAML, and where the body starts.
 pub fn locate(text: &str) -> Option<(Range<usize>, usize)> {
+    between(text, "---", &["---", "..."])
+}
+
+fn between(text: &str, opener: &str, closers: &[&str]) -> Option<(Range<usize>, usize)> {
     let opening = text.len() - text.trim_ascii_start().len();
     let mut lines = text[opening..].split_inclusive('\n');
-    let start = opening + lines.next().filter(|line| line.trim_end() == "---")?.len();
+    let start = opening + lines.next().filter(|line| line.trim_end() == opener)?.len();
     let mut end = start;
     for line in lines {
-        if matches!(line.trim_ascii_end(), "---" | "...") {
+        if closers.contains(&line.trim_ascii_end()) {
             return Some((start..end, end + line.len()));
         }
         end += line.len();

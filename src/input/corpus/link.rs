@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::document::{Field, Lines, is_same_field};
 
 /// Front matter fields whose plain values name other files.
@@ -23,6 +25,23 @@ pub struct Link {
     pub span: Range<usize>,
     /// The reference field that holds it, such as `derived-from`.
     pub field: Option<&'static str>,
+    pub(super) form: Form,
+}
+
+/// What a site's generator tells apart among links of the kind `Markdown`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    Markdown,
+    /// An attribute, which the build leaves as it is.
+    Html,
+    /// An address from the site's root.
+    Address,
+    /// A shortcode or role that names a page by its source file.
+    Source,
+    Include,
+    /// An id that holds across the site.
+    Label,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,17 +67,27 @@ impl Link {
             _ => target.trim(),
         };
         let is_local = !target.is_empty() && !is_external(kind, target) && !is_template(target);
-        is_local.then(|| Self {
+        is_local.then(|| Self::unfiltered(kind, target, span, lines))
+    }
+
+    pub(super) fn unfiltered(
+        kind: LinkKind,
+        target: &str,
+        span: Range<usize>,
+        lines: &Lines,
+    ) -> Self {
+        Self {
             kind,
             target: target.to_owned(),
             line: lines.at(span.start),
             span,
             field: None,
-        })
+            form: Form::Markdown,
+        }
     }
 }
 
-fn is_external(kind: LinkKind, target: &str) -> bool {
+pub(super) fn is_external(kind: LinkKind, target: &str) -> bool {
     let has_scheme = target.split_once(':').is_some_and(|(scheme, rest)| {
         let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
             && (scheme.bytes()).all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b));
@@ -74,7 +103,7 @@ fn is_external(kind: LinkKind, target: &str) -> bool {
 }
 
 /// A placeholder that a site generator or a note template fills in.
-fn is_template(target: &str) -> bool {
+pub(super) fn is_template(target: &str) -> bool {
     let mut pairs = target.as_bytes().windows(2);
     pairs.any(|pair| matches!(pair, b"{{" | b"{%" | b"<%" | b"${"))
 }

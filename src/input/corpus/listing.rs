@@ -8,7 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::file::is_markdown;
+use super::Settings;
+use super::format::is_markdown;
 use crate::base::path::{is_hidden, slashed};
 
 pub const MAX_FILES: usize = 1_000_000;
@@ -21,20 +22,29 @@ pub struct Listing {
     pub files: Vec<String>,
     pub symlinks: Vec<String>,
     pub notices: Vec<String>,
+    /// The files and folders that the settings leave out.
+    pub excluded: Vec<String>,
     /// The documents and folders that were skipped, and why. A folder's path ends in `/`.
     pub skipped: BTreeMap<String, String>,
 }
 
 /// Only ignore files inside the folder count, so that it loads alike on every machine.
-pub fn list(root: &Path) -> Result<Listing> {
+pub fn list(root: &Path, settings: &Settings) -> Result<Listing> {
     let mut listing = Listing::default();
-    listing.add_folder(root, root, &mut Vec::new())?;
+    listing.add_folder(root, root, settings, &mut Vec::new())?;
+    listing.excluded.sort();
     Ok(listing)
 }
 
 impl Listing {
     /// `rules` has one entry for each folder above this one.
-    fn add_folder(&mut self, root: &Path, folder: &Path, rules: &mut Vec<Gitignore>) -> Result<()> {
+    fn add_folder(
+        &mut self,
+        root: &Path,
+        folder: &Path,
+        settings: &Settings,
+        rules: &mut Vec<Gitignore>,
+    ) -> Result<()> {
         let entries = match entries(folder) {
             Ok(entries) if rules.len() < MAX_DEPTH => entries,
             listed => {
@@ -62,8 +72,11 @@ impl Listing {
             }
             let relative = on_disk.strip_prefix(root)?;
             let path = slashed(relative);
-            if kind.is_dir() {
-                self.add_folder(root, &on_disk, rules)?;
+            if settings.excludes(&on_disk, kind.is_dir()) {
+                self.excluded
+                    .push(path + if kind.is_dir() { "/" } else { "" });
+            } else if kind.is_dir() {
+                self.add_folder(root, &on_disk, settings, rules)?;
             } else if relative.to_str().is_none() {
                 self.skip(path, "its name is not UTF-8");
             } else if kind.is_file() {

@@ -9,9 +9,11 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::file::{Binary, Content, File, is_markdown};
+use super::conventions::Conventions;
+use super::file::{Binary, Content, File};
 use super::listing::{MAX_FILES, list};
-use super::{Corpus, Snapshot, VAULT_FOLDER};
+use super::syntax::Reading;
+use super::{Corpus, Overrides, Settings, Snapshot, VAULT_FOLDER};
 use crate::base::path::slashed;
 use crate::base::platform::{identity, is_executable};
 use crate::base::text;
@@ -21,18 +23,22 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_TEXT_BYTES: u64 = 2 << 30;
 
 impl Corpus {
-    /// Reads every file that is neither hidden nor named by a `.gitignore` in the folder.
+    /// Reads every file that is not hidden, named by a `.gitignore` in the folder, or excluded by
+    /// the folder's settings.
     pub fn load(dir: &Path) -> Result<Self> {
-        let cannot_read = || format!("cannot read the corpus {}", dir.display());
-        let root = dir.canonicalize().with_context(cannot_read)?;
-        ensure!(root.is_dir(), "{} is not a folder", dir.display());
-        fs::read_dir(&root).with_context(cannot_read)?;
+        Self::load_with(dir, &Overrides::default())
+    }
 
-        let mut listing = list(&root)?;
+    pub fn load_with(dir: &Path, flags: &Overrides) -> Result<Self> {
+        let settings = &Settings::of(dir, flags)?;
+        let root = real_folder(dir)?;
+        let mut listing = list(&root, settings)?;
+        let conventions = Conventions::of(&root, settings, listing.excluded, &mut listing.notices)?;
         listing.files.par_sort_unstable();
         let text_bytes = AtomicU64::new(0);
         let read = listing.files.into_par_iter().map(|path| {
-            let (file, notice) = read_file(&root, path);
+            let reading = conventions.reading(&path);
+            let (file, notice) = read_file(&root, path, reading);
             let length = file.text().map_or(0, str::len) as u64;
             ensure!(
                 text_bytes.fetch_add(length, Ordering::Relaxed) + length <= MAX_TEXT_BYTES,
@@ -52,7 +58,7 @@ impl Corpus {
         });
         for path in listing.symlinks {
             match plain.symlink_target(&root, &path) {
-                Ok(target) => files.push(File::new(path, Content::Symlink(target), false)),
+                Ok(target) => files.push(File::new(path, Content::Symlink(target), false, None)),
                 Err(why) => notices.push(format!("skipped {path}: a symbolic link {why}")),
             }
         }
@@ -62,9 +68,26 @@ impl Corpus {
             skipped: listing.skipped,
             is_vault: root.join(VAULT_FOLDER).is_dir(),
             origin: Some(root),
+            conventions: conventions.into(),
+            settings: settings.clone().into(),
             notices,
             ..Snapshot::default()
         }))
+    }
+
+    /// The documents of a folder and the names of its other files, read on one thread.
+    pub(super) fn load_outline(root: &Path) -> Self {
+        let conventions = Conventions::default();
+        let file = |path: String| match conventions.reading(&path) {
+            Some(reading) => read_file(root, path, Some(reading)).0,
+            None => File::new(path, Content::Binary(Binary::default()), false, None),
+        };
+        Self::new(Snapshot {
+            files: files_in(root).into_iter().map(file).collect(),
+            is_vault: root.join(VAULT_FOLDER).is_dir(),
+            origin: Some(root.to_owned()),
+            ..Snapshot::default()
+        })
     }
 
     fn symlink_target(&self, root: &Path, path: &str) -> Result<String, &'static str> {
@@ -83,8 +106,27 @@ impl Corpus {
     }
 }
 
+pub(super) fn real_folder(dir: &Path) -> Result<PathBuf> {
+    let cannot_read = || format!("cannot read the corpus {}", dir.display());
+    let root = dir.canonicalize().with_context(cannot_read)?;
+    ensure!(root.is_dir(), "{} is not a folder", dir.display());
+    fs::read_dir(&root).with_context(cannot_read)?;
+    Ok(root)
+}
+
+/// Of a folder outside the corpus, in order. If it cannot be listed, links into it are reported.
+pub(super) fn files_in(folder: &Path) -> Vec<String> {
+    let mut files = list(folder, &Settings::default()).unwrap_or_default().files;
+    files.sort_unstable();
+    files
+}
+
 /// A file that cannot be read as text keeps its name, so that links to it still resolve.
-fn read_file(root: &Path, path: String) -> (Arc<File>, Option<String>) {
+pub(super) fn read_file(
+    root: &Path,
+    path: String,
+    reading: Option<Reading>,
+) -> (Arc<File>, Option<String>) {
     let source = root.join(&path);
     let (text, executable, trouble) = match read_bytes(&source) {
         Err(error) => (None, false, Some(error.to_string())),
@@ -94,7 +136,7 @@ fn read_file(root: &Path, path: String) -> (Arc<File>, Option<String>) {
         }
         Ok((Some(bytes), executable)) => {
             let text = text::decode(&bytes);
-            let why = (text.is_none() && is_markdown(&path))
+            let why = (text.is_none() && reading.is_some())
                 .then(|| "it is not UTF-8 text; save it as UTF-8".to_owned());
             (text, executable, why)
         }
@@ -107,7 +149,7 @@ fn read_file(root: &Path, path: String) -> (Arc<File>, Option<String>) {
             sha256: OnceLock::new(),
         }),
     };
-    (File::new(path, content, executable), notice)
+    (File::new(path, content, executable, reading), notice)
 }
 
 /// The bytes, unless there are too many, and whether the file is executable.

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, LinkType, Options, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Tag, TagEnd};
 use regex::Regex;
 
 use super::document::{Document, Heading, Lines};
 use super::events::Events;
+use super::link::{self, Form};
+use super::syntax::{Reading, Source};
 use super::{Link, LinkKind};
 
 /// A comment, or an opening tag.
@@ -18,8 +20,86 @@ static HTML_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"[ \t\n]([a-zA-Z-]+) *= *(?:"([^"]*)"|'([^']*)'|([^ \t\n"'>]+))"#).unwrap()
 });
 
-pub fn read(text: &str, lines: &Lines, document: &mut Document) {
-    let prose = read_with(Options::ENABLE_MATH, text, lines, document);
+/// `lines` are those of the page as it is written.
+pub fn read(source: &Source, lines: &Lines, reading: &Reading, document: &mut Document) {
+    let (first, own_lines) = (
+        document.links.len(),
+        source.is_rewritten().then(|| Lines::of(&source.text)),
+    );
+    let mut body = Body {
+        text: &source.text,
+        lines: own_lines.as_ref().unwrap_or(lines),
+        reading,
+        indented_code: Vec::new(),
+    };
+    read_body(&mut body, document);
+    for link in &mut document.links[first..] {
+        link.span = source.in_page(&link.span);
+    }
+    document.is_partly_generated = source.is_partly_generated;
+    if source.links.is_empty() {
+        return;
+    }
+    let code: Vec<_> = body
+        .indented_code
+        .iter()
+        .map(|it| source.in_page(it))
+        .collect();
+    for marked in &source.links {
+        let around = code.get(code.partition_point(|span| span.end <= marked.span.start));
+        if marked.applies_in_code || around.is_none_or(|span| marked.span.start < span.start) {
+            let link = match marked.form {
+                // A label may hold a colon.
+                Form::Label => Some(Link::unfiltered(
+                    LinkKind::Markdown,
+                    &marked.target,
+                    marked.span.clone(),
+                    lines,
+                )),
+                _ => link_to(
+                    LinkKind::Markdown,
+                    &marked.target,
+                    marked.span.clone(),
+                    lines,
+                    reading,
+                ),
+            };
+            document.links.extend(link.map(|link| Link {
+                form: marked.form,
+                ..link
+            }));
+        }
+    }
+    document.links.sort_by_key(|link| link.span.start);
+}
+
+/// Beside local links, it keeps those to the site's own URL, and those that a template completes.
+fn link_to(
+    kind: LinkKind,
+    target: &str,
+    span: Range<usize>,
+    lines: &Lines,
+    reading: &Reading,
+) -> Option<Link> {
+    let is_filled_in = || {
+        !reading.syntax.is_plain() && link::is_template(target) && !link::is_external(kind, target)
+    };
+    match reading.own_path(target).is_some() || is_filled_in() {
+        true => Some(Link::unfiltered(LinkKind::Markdown, target, span, lines)),
+        false => Link::new(kind, target, span, lines),
+    }
+}
+
+/// A body in plain Markdown.
+struct Body<'a> {
+    text: &'a str,
+    lines: &'a Lines,
+    reading: &'a Reading,
+    indented_code: Vec<Range<usize>>,
+}
+
+fn read_body(body: &mut Body, document: &mut Document) {
+    let prose = read_with(Options::ENABLE_MATH, body, document);
     if prose.is_empty() {
         return;
     }
@@ -27,7 +107,7 @@ pub fn read(text: &str, lines: &Lines, document: &mut Document) {
         body_start: document.body_start,
         ..Document::default()
     };
-    read_with(Options::empty(), text, lines, &mut plain);
+    read_with(Options::empty(), body, &mut plain);
     let known: HashSet<_> = document.links.iter().map(|link| link.span.start).collect();
     let was_hidden = |link: &Link| {
         let next = prose.partition_point(|span| span.end <= link.span.start);
@@ -54,18 +134,22 @@ fn is_prose(text: &str, formula: &Range<usize>) -> bool {
 }
 
 /// Returns the spans of prose that the parser took for mathematics, in order.
-fn read_with(
-    extensions: Options,
-    text: &str,
-    lines: &Lines,
-    document: &mut Document,
-) -> Vec<Range<usize>> {
+fn read_with(extensions: Options, body: &mut Body, document: &mut Document) -> Vec<Range<usize>> {
+    let Body {
+        text,
+        lines,
+        reading,
+        ..
+    } = *body;
+    body.indented_code.clear();
     let mut prose = Vec::new();
     let mut events = Events::new(text, document.body_start, extensions);
     let mut reader = Reader {
         text,
         lines,
+        reading,
         document,
+        is_plain_text: true,
         in_block: false,
         in_heading: false,
         item_depth: 0,
@@ -89,7 +173,9 @@ fn read_with(
         ) = &event
         {
             match link_type {
-                LinkType::Inline => reader.link(LinkKind::Markdown, dest_url, span.clone()),
+                LinkType::Inline | LinkType::Autolink => {
+                    reader.link(LinkKind::Markdown, dest_url, span.clone())
+                }
                 LinkType::WikiLink { .. } => reader.wikilink(dest_url, span.clone()),
                 LinkType::Reference | LinkType::Collapsed | LinkType::Shortcut => {
                     // The target is written, and mended, in the definition.
@@ -105,6 +191,10 @@ fn read_with(
         if matches!(event, Event::InlineMath(_)) && is_prose(text, &span) {
             prose.push(span.clone());
         }
+        if matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))) {
+            body.indented_code.push(span.clone());
+        }
+        reader.bare_urls(&event, &span);
         reader.read(event, span);
     }
     prose
@@ -120,7 +210,10 @@ fn is_address(text: &str) -> bool {
 struct Reader<'a> {
     text: &'a str,
     lines: &'a Lines,
+    reading: &'a Reading,
     document: &'a mut Document,
+    /// Outside links and blocks of code.
+    is_plain_text: bool,
     in_block: bool,
     in_heading: bool,
     item_depth: usize,
@@ -201,11 +294,47 @@ impl Reader<'_> {
     }
 
     fn link(&mut self, kind: LinkKind, target: &str, span: Range<usize>) {
-        let link = Link::new(kind, target, span, self.lines);
+        let link = link_to(kind, target, span, self.lines, self.reading);
         self.document.links.extend(link);
     }
 
+    /// Most generators make a link of a URL that stands in the text.
+    fn bare_urls(&mut self, event: &Event, span: &Range<usize>) {
+        match event {
+            Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::CodeBlock(_)) => {
+                self.is_plain_text = false
+            }
+            Event::End(TagEnd::Link | TagEnd::Image | TagEnd::CodeBlock) => {
+                self.is_plain_text = true
+            }
+            Event::Text(_) if self.is_plain_text && self.reading.site_url.is_some() => {
+                let (text, mut read_to) = (self.text, 0);
+                for (at, _) in text[span.clone()].match_indices("http") {
+                    let start = span.start + at;
+                    if start >= read_to {
+                        let mut words = text[start..]
+                            .split(|c: char| c.is_whitespace() || "<>()[]|\"`".contains(c));
+                        let url = words
+                            .next()
+                            .unwrap_or_default()
+                            .trim_end_matches(['.', ',', ':', ';', '!', '?', '*', '_', '\'']);
+                        read_to = start + url.len();
+                        if self.reading.own_path(url).is_some() {
+                            self.link(LinkKind::Markdown, url, start..read_to);
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn wikilink(&mut self, target: &str, span: Range<usize>) {
+        let written = self.text[span.clone()].trim_end_matches(']');
+        let after_label = written
+            .split_once('|')
+            .filter(|_| self.reading.syntax.puts_label_first);
+        let target = after_label.map_or(target, |(_, page)| page);
         // `[[1]](notes.md)` is a Markdown link whose text is in brackets.
         let destination = self.text[span.end..].strip_prefix('(').and_then(|rest| {
             let end = rest.find([')', '(', ' ', '\n'])?;
@@ -237,9 +366,22 @@ impl Reader<'_> {
                 let start = span.start + tag.start() + value.start();
                 match &*attribute[1].to_ascii_lowercase() {
                     "id" | "name" => self.document.html_ids.push(value.as_str().to_owned()),
+                    // In MDX, braces hold code.
+                    "href" | "src"
+                        if value.as_str().starts_with('{')
+                            && !self.reading.syntax.is_plain()
+                            && !link::is_template(value.as_str()) => {}
                     "href" | "src" => {
-                        let target = value.as_str().replace("&amp;", "&");
-                        self.link(LinkKind::Markdown, &target, start..start + value.len());
+                        let (target, span) = (
+                            value.as_str().replace("&amp;", "&"),
+                            start..start + value.len(),
+                        );
+                        let link =
+                            link_to(LinkKind::Markdown, &target, span, self.lines, self.reading);
+                        (self.document.links).extend(link.map(|link| Link {
+                            form: Form::Html,
+                            ..link
+                        }));
                     }
                     _ => {}
                 }

@@ -1,11 +1,14 @@
 //! A corpus: an in-memory snapshot of a folder. Everything after loading works on the snapshot.
 
 mod anchor;
+mod conventions;
 mod document;
 mod events;
 mod file;
+mod format;
 mod front_matter;
 mod graph;
+mod ignored;
 mod left_out;
 mod link;
 mod listing;
@@ -13,7 +16,14 @@ mod load;
 mod markdown;
 mod notebook;
 mod resolve;
+mod root;
+mod settings;
+mod site;
+mod slug;
+mod starter;
 mod stored;
+mod syntax;
+mod toml_front_matter;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -23,11 +33,15 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use crate::base::text;
+use conventions::Conventions;
 pub use document::Document;
 use file::{Content, File};
 pub use link::{Link, LinkKind};
 pub use load::{real_path, refuse_reachable};
 pub use resolve::Target;
+pub use root::{Chosen, Selection};
+pub use settings::{Overrides, Settings};
+pub use site::Site;
 
 /// Marks an Obsidian vault, in which a Markdown link may give a file's name alone.
 const VAULT_FOLDER: &str = ".obsidian";
@@ -49,6 +63,9 @@ struct Snapshot {
     skipped: BTreeMap<String, String>,
     /// The root has a `VAULT_FOLDER`.
     is_vault: bool,
+    settings: Arc<Settings>,
+    conventions: Arc<Conventions>,
+    site_index: OnceLock<site::Index>,
     raw_texts: OnceLock<BTreeSet<String>>,
     by_path: OnceLock<resolve::ByPath>,
     names: OnceLock<resolve::Names>,
@@ -64,22 +81,40 @@ impl Corpus {
 
     /// Only these files, with links resolving by the same rules as here.
     pub fn excerpt(&self, files: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self(Arc::new(Snapshot {
-            files: Self::from_texts(files).0.files.clone(),
-            is_vault: self.0.is_vault,
-            ..Snapshot::default()
-        }))
-    }
-
-    pub fn from_texts(files: impl IntoIterator<Item = (String, String)>) -> Self {
         let unique: BTreeMap<_, _> = files.into_iter().collect();
         let files = unique
             .into_iter()
-            .map(|(path, text)| File::new(path, Content::Text(text), false));
+            .map(|(path, text)| self.text_file(path, text, false));
         Self::new(Snapshot {
             files: files.collect(),
+            conventions: self.0.conventions.clone(),
+            is_vault: self.0.is_vault,
             ..Snapshot::default()
         })
+    }
+
+    pub fn from_texts(files: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self::default().excerpt(files)
+    }
+
+    fn text_file(&self, path: String, text: String, executable: bool) -> Arc<File> {
+        let reading = self.0.conventions.reading(&path);
+        File::new(path, Content::Text(text), executable, reading)
+    }
+
+    /// Those with which it was loaded from its folder.
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// The site that the corpus is part of, or holds.
+    pub fn site(&self) -> Option<&Site> {
+        self.0.conventions.site.as_ref()
+    }
+
+    /// The files and folders that the settings leave out. A folder's path ends in `/`.
+    pub fn excluded(&self) -> &[String] {
+        &self.0.conventions.excluded
     }
 
     /// What loading skipped, and why.
@@ -124,17 +159,28 @@ impl Corpus {
 
     /// The paths of the Markdown documents, in order. Raw texts are not among them.
     pub fn documents(&self) -> impl Iterator<Item = &str> {
-        let paths = self.texts().map(|(path, _)| path);
-        paths.filter(|path| file::is_markdown(path) && !self.raw_texts().contains(*path))
+        let pages =
+            (self.0.files.iter()).filter(|file| file.reading.is_some() && file.text().is_some());
+        pages
+            .map(|file| &*file.path)
+            .filter(|path| !self.raw_texts().contains(*path))
+    }
+
+    /// Pages in formats that are not read, such as reStructuredText.
+    pub fn other_pages(&self) -> impl Iterator<Item = &str> {
+        let paths = self.0.files.iter().map(|file| &*file.path);
+        paths.filter(|path| {
+            self.0.conventions.is_other_page(path) && !self.raw_texts().contains(*path)
+        })
     }
 
     /// Markdown files that could not be read, and folders that could not and so may hold some.
     pub fn unread_documents(&self) -> impl Iterator<Item = &str> {
         let files = self.0.files.iter();
         files
-            .filter(|file| matches!(file.content, Content::Binary(_)))
+            .filter(|file| file.reading.is_some() && matches!(file.content, Content::Binary(_)))
             .map(|file| &*file.path)
-            .filter(|path| file::is_markdown(path) && !self.raw_texts().contains(*path))
+            .filter(|path| !self.raw_texts().contains(*path))
             .merge(self.0.skipped.keys().map(String::as_str))
     }
 
@@ -164,7 +210,7 @@ impl Corpus {
     /// A copy with one text file replaced or added.
     pub fn with_text(&self, path: &str, text: String) -> Self {
         let executable = self.file(path).is_some_and(|file| file.executable);
-        let file = File::new(path.to_owned(), Content::Text(text), executable);
+        let file = self.text_file(path.to_owned(), text, executable);
         let mut files = self.0.files.clone();
         match self.position(path) {
             Ok(at) => files[at] = file,
@@ -175,6 +221,7 @@ impl Corpus {
             origin: self.0.origin.clone(),
             notices: self.0.notices.clone(),
             skipped: self.0.skipped.clone(),
+            conventions: self.0.conventions.clone(),
             is_vault: self.0.is_vault,
             ..Snapshot::default()
         }))

@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
 
 use super::file::{self, Content, File};
-use super::{Corpus, Link, LinkKind, front_matter};
+use super::{Corpus, Link, LinkKind, format, front_matter};
 
 const SCRIPT_ENDINGS: [&str; 15] = [
     ".sh", ".bash", ".py", ".awk", ".jq", ".sed", ".pl", ".pm", ".rb", ".js", ".mjs", ".lua", ".R",
@@ -41,7 +41,7 @@ impl Corpus {
         if !path.starts_with(folder) || !self.is_notebook() {
             return false;
         }
-        let stem = file::without_markdown_extension(file::name_of(path));
+        let stem = format::without_markdown_extension(file::name_of(path));
         let is_index = stem.eq_ignore_ascii_case("readme") || stem.eq_ignore_ascii_case("index");
         (self.document(path)).is_some_and(|document| !is_index || document.body_start > 0)
     }
@@ -49,7 +49,7 @@ impl Corpus {
     /// Whether a link has to name a file. Outside a notebook, `sources: Smith 2020` need not.
     pub fn must_resolve(&self, from: &str, link: &Link) -> bool {
         link.kind != LinkKind::Reference
-            || file::is_markdown(&link.target)
+            || format::is_markdown(&link.target)
             || (link.field == Some("raw") && link.target.contains('/'))
             || self.is_in_notebook(from)
     }
@@ -65,7 +65,7 @@ impl Corpus {
         let folder = folder_for_field(link.field?)?;
         let name = link.target.split('#').next()?;
         let is_stem =
-            link.kind == LinkKind::Reference && !name.contains('/') && !file::is_markdown(name);
+            link.kind == LinkKind::Reference && !name.contains('/') && !format::is_markdown(name);
         (is_stem && self.is_in_notebook(from)).then_some(folder)
     }
 
@@ -172,8 +172,9 @@ pub(super) fn glob(pattern: &str) -> Option<GlobSet> {
 /// Spares the parsing of notes that cannot have a `raw` field.
 fn may_name_raw_text(file: &File) -> bool {
     let text = file.text().unwrap_or_default();
-    front_matter::locate(text).is_some_and(|(yaml, _)| {
-        let mut triples = text[yaml].as_bytes().windows(3);
-        triples.any(|triple| triple.eq_ignore_ascii_case(b"raw"))
-    })
+    text.trim_ascii_start().starts_with("+++")
+        || front_matter::locate(text).is_some_and(|(yaml, _)| {
+            let mut triples = text[yaml].as_bytes().windows(3);
+            triples.any(|triple| triple.eq_ignore_ascii_case(b"raw"))
+        })
 }

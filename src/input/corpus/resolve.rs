@@ -7,10 +7,11 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use super::file::{
-    Content, File, folder_of, is_markdown, join, name_of, without_markdown_extension,
-};
+use super::file::{Content, File, folder_of, join, name_of};
+use super::format::{self, is_markdown, without_markdown_extension};
+use super::link::{Form, is_template};
 use super::notebook::{folder_for_field, is_in_raw_folder};
+use super::site::Index;
 use super::{Corpus, Link, LinkKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,10 @@ pub enum Target<'a> {
     NoAnchor(&'a str),
     /// A folder, or something that the snapshot leaves out: hidden, ignored or outside the root.
     Elsewhere,
+    /// A page that the snapshot leaves out exists, but the anchor does not.
+    NoAnchorElsewhere,
+    /// Only the site's build can tell, or the settings ignore it. The file may be known.
+    Unchecked(Option<&'a str>),
     Missing,
 }
 
@@ -27,8 +32,16 @@ impl<'a> Target<'a> {
     pub fn file(self) -> Option<&'a str> {
         match self {
             Self::File(path) | Self::NoAnchor(path) => Some(path),
-            Self::Elsewhere | Self::Missing => None,
+            Self::Unchecked(path) => path,
+            Self::Elsewhere | Self::NoAnchorElsewhere | Self::Missing => None,
         }
+    }
+
+    pub fn is_broken(self) -> bool {
+        matches!(
+            self,
+            Self::NoAnchor(_) | Self::NoAnchorElsewhere | Self::Missing
+        )
     }
 }
 
@@ -59,6 +72,54 @@ pub fn fold(name: &str) -> Cow<'_, str> {
 impl Corpus {
     /// What a link in the document `from` leads to.
     pub fn resolve(&self, from: &str, link: &Link) -> Target<'_> {
+        let conventions = &self.0.conventions;
+        if let Some(answer) = conventions.answer(from, link) {
+            return answer;
+        }
+        let reading = self.file(from).and_then(|file| file.reading.as_ref());
+        let own_path = reading.and_then(|it| it.own_path(&link.target));
+        let rooted = own_path.map(|path| Link {
+            target: format!("/{}", path.trim_start_matches('/')),
+            span: link.span.clone(),
+            form: Form::Address,
+            ..*link
+        });
+        let local = rooted.as_ref().unwrap_or(link);
+        let site = conventions
+            .site
+            .as_ref()
+            .filter(|site| rooted.is_some() || site.publishes(from));
+        let index = site.map(|site| {
+            self.0
+                .site_index
+                .get_or_init(|| Index::new(site, &self.0.files, conventions))
+        });
+        let target = match index {
+            _ if is_template(&link.target) => Target::Unchecked(None),
+            Some(index) if index.follows(local) => {
+                index.resolve(from, local, |it| conventions.ignores(it))
+            }
+            _ => match self.resolve_in_folder(from, local) {
+                Target::Missing => self.resolve_wider(from, local),
+                found => found,
+            },
+        };
+        // To most generators `[[name]]` is plain text, unless a plugin says otherwise.
+        let may_be_text = || {
+            let lacks_wikilinks = |index: &Index| !index.follows(link) && !index.has_wikilinks();
+            link.kind == LinkKind::Wiki
+                && link.field.is_none()
+                && !self.0.is_vault
+                && index.is_some_and(lacks_wikilinks)
+        };
+        match target.is_broken() && (may_be_text() || conventions.ignores(&link.target)) {
+            true => Target::Unchecked(target.file()),
+            false => target,
+        }
+    }
+
+    /// By the conventions of plain folders and vaults.
+    fn resolve_in_folder(&self, from: &str, link: &Link) -> Target<'_> {
         let (name, anchor) = link.target.split_once('#').unwrap_or((&link.target, ""));
         let (name, anchor) = match link.kind {
             LinkKind::Markdown => {
@@ -82,7 +143,9 @@ impl Corpus {
         let lacks_anchor = !anchor.is_empty()
             && (file.document().zip(file.text()))
                 .is_some_and(|(document, text)| !document.has_anchor(text, &anchor, link.kind));
-        if lacks_anchor {
+        if lacks_anchor && file.document().is_some_and(|it| it.is_partly_generated) {
+            Target::Unchecked(Some(&file.path))
+        } else if lacks_anchor {
             Target::NoAnchor(&file.path)
         } else {
             Target::File(&file.path)
@@ -157,7 +220,7 @@ impl Corpus {
     fn page_at(&self, from: &str, name: &str) -> Option<&File> {
         match name.strip_suffix(".html") {
             Some(page) => self.at_path(from, page),
-            None => ["README.md", "index.md", "_index.md"]
+            None => ["README.md", "index.md", "_index.md", "index.mdx"]
                 .iter()
                 .find_map(|index| self.at_path(from, &format!("{name}/{index}"))),
         }
@@ -206,7 +269,19 @@ impl Corpus {
             Names(names)
         });
         let positions = names.0.get(&*fold(without_markdown_extension(name)));
-        (positions.into_iter().flatten()).map(|&position| &*self.0.files[position])
+        let files = positions
+            .into_iter()
+            .flatten()
+            .map(|&position| &*self.0.files[position]);
+        // `a.md` does not name `a.mdx`, although it does name the template that makes it.
+        let is_mdx = |path: &str| Some(format::split(path)?.1 == format::Format::Mdx);
+        let wanted = is_mdx(name);
+        files.filter(move |file| {
+            let is_page = file.reading.is_some()
+                || !is_markdown(&file.path)
+                || matches!(file.content, Content::Symlink(_));
+            is_page && wanted.is_none_or(|wanted| is_mdx(&file.path) == Some(wanted))
+        })
     }
 
     fn by_title(&self, name: &str) -> Option<&File> {

@@ -5,8 +5,12 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::input::corpus::{Corpus, Document, Link, Target};
+use crate::input::corpus::{Corpus, Document, Link, Selection, Target};
 use crate::input::finding::{FailureScenario, Finding};
+
+pub const BUILT_IN_RULES: [&str; 3] = ["dangling-link", "missing-check", "orphan-experiment"];
+/// The rule that a `Problem` breaks.
+pub const UNREADABLE_NOTE: &str = "unreadable-note";
 
 /// Well inside the finding contract's 500.
 const MAX_QUOTE_CHARS: usize = 300;
@@ -17,6 +21,34 @@ pub struct Problem {
     pub file: String,
     pub line: u32,
     pub message: String,
+}
+
+/// A link that only a site's build can follow, or that the settings ignore.
+#[derive(Debug, Serialize)]
+pub struct Unchecked<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    pub target: &'a str,
+}
+
+pub fn unchecked_links<'a>(corpus: &'a Corpus, selection: &Selection) -> Vec<Unchecked<'a>> {
+    // This spares a folder of plain Markdown a second pass over its links.
+    if corpus.is_plain() {
+        return Vec::new();
+    }
+    let documents = parse_all(corpus).into_par_iter();
+    let chosen = documents.filter(|(file, _)| selection.holds(file));
+    let unchecked = chosen.flat_map_iter(|(file, document)| {
+        let is_unchecked =
+            move |link: &&Link| matches!(corpus.resolve(file, link), Target::Unchecked(_));
+        let links = document.links.iter().filter(is_unchecked);
+        links.map(move |link| Unchecked {
+            file,
+            line: link.line,
+            target: &link.target,
+        })
+    });
+    unchecked.collect()
 }
 
 /// Findings in order of file and line.
@@ -117,10 +149,14 @@ fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option
                     "No other note in {folder} has that name; a note elsewhere needs its path."
                 ),
                 None if link.field.is_some() => "No other file has that name.".to_owned(),
+                None if corpus.site().is_some() => {
+                    "The site has no such page, file or label.".to_owned()
+                }
                 None => "No file has that name.".to_owned(),
             }
         }
         Target::NoAnchor(file) => format!("{file} has no such heading or anchor."),
+        Target::NoAnchorElsewhere => "That page has no such heading or anchor.".to_owned(),
         _ => return None,
     };
     let written = text.get(link.span.clone()).unwrap_or_default();
@@ -202,7 +238,7 @@ pub(super) fn finding_at(
     }
 }
 
-fn clip(text: &str) -> &str {
+pub(super) fn clip(text: &str) -> &str {
     let text = text.trim();
     let end = text.char_indices().nth(MAX_QUOTE_CHARS);
     end.map_or(text, |(end, _)| &text[..end])

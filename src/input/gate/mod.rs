@@ -5,14 +5,19 @@ mod prove;
 pub mod sandbox;
 mod scratch;
 mod snippet;
+mod stated;
 mod verify;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use lint::{Problem, lint, lint_summary, problems};
+pub use lint::{
+    BUILT_IN_RULES, Problem, UNREADABLE_NOTE, Unchecked, lint, lint_summary, problems,
+    unchecked_links,
+};
 pub use prove::{FALSE_GREEN_CHECK, Proof, prove, prove_findings};
 pub use snippet::{snippet, warning_snippet};
+pub use stated::{lint_by, refuse_unstated_rules};
 pub use verify::{Check, Status, Verification, verify};
 
 /// Limits on running checks.

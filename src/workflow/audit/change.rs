@@ -11,6 +11,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::earlier::Earlier;
 use super::gates::{FAILING_CHECK, UNREADABLE_NOTE, is_linted};
 use crate::base::path::is_hidden;
+use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::input::gate;
@@ -37,6 +38,8 @@ pub struct Change {
     /// Documents whose check passed before the change.
     #[serde(default)]
     passed_before: BTreeSet<String>,
+    #[serde(default)]
+    pub settings_changed: bool,
 }
 
 impl Change {
@@ -46,6 +49,7 @@ impl Change {
         revision: &str,
         dir: &Path,
         corpus: &Corpus,
+        checklist: &Checklist,
         lint: &[Finding],
         checks: Option<&gate::Options>,
     ) -> Result<Self> {
@@ -80,10 +84,16 @@ impl Change {
             .filter(|path| corpus.document(path).is_some())
             .collect();
 
-        let old_lint = gate::lint(earlier);
+        let old_lint = gate::lint_by(earlier, checklist);
+        // Taking a comment away brings a finding to light.
+        let is_ignored = |corpus: &Corpus, it: &Finding| {
+            corpus
+                .reason_to_ignore(&it.file, it.line, &it.rule)
+                .is_some()
+        };
         let mut known = old_lint.iter().counts_by(|found| {
             let file = renamed.get(&found.file).copied().unwrap_or(&found.file);
-            (&found.rule, file, &found.claim)
+            (&found.rule, file, &found.claim, is_ignored(earlier, found))
         });
         // Of equal findings, those on lines that did not change are taken for the old ones.
         let is_on_changed_line = |found: &&Finding| {
@@ -94,7 +104,12 @@ impl Change {
             .sorted_by_key(is_on_changed_line)
             .filter(|found| {
                 let left = known
-                    .entry((&found.rule, &found.file, &found.claim))
+                    .entry((
+                        &found.rule,
+                        &found.file,
+                        &found.claim,
+                        is_ignored(corpus, found),
+                    ))
                     .or_default();
                 std::mem::replace(left, left.saturating_sub(1)) == 0
             });
@@ -109,6 +124,7 @@ impl Change {
         Ok(Self {
             removed: removed.filter_map(|it| it.then.clone()).collect(),
             reaching,
+            settings_changed: corpus.settings().written != earlier.settings().written,
             passed_before: passed_before.unwrap_or_default(),
             revision: revision.to_owned(),
             new_lint: new_lint.cloned().collect(),
@@ -120,10 +136,10 @@ impl Change {
     }
 
     /// Whether the change can have caused a finding of `lint`, `verify` or `prove`.
-    pub fn explains(&self, finding: &Finding) -> bool {
+    pub fn explains(&self, finding: &Finding, checklist: &Checklist) -> bool {
         let file = &finding.file;
         match &*finding.rule {
-            rule if is_linted(rule) => self.new_lint.contains(finding),
+            rule if is_linted(rule, checklist) => self.new_lint.contains(finding),
             UNREADABLE_NOTE => self.affected.contains(file),
             FAILING_CHECK if self.passed_before.contains(file) => true,
             _ => self.affected.contains(file) || self.reaching.contains(file),

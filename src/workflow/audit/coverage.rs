@@ -16,13 +16,17 @@ const UNOPENED: &str = "an agent did not open it";
 pub struct Coverage<'a> {
     /// Readable or not.
     pub documents: usize,
-    /// Documents that `--since` leaves out.
+    /// Documents that `--since`, the given paths or the rules' `applies_to` leave out.
     pub out_of_scope: usize,
     /// Judged by every agent that was to judge them.
     pub read: Vec<&'a str>,
     pub not_read: Vec<Unread<'a>>,
     /// Judged without some of the files that they link to, for lack of room.
     pub without_all_links: Vec<&'a str>,
+    /// The files and folders that the settings leave out.
+    pub excluded: &'a [String],
+    /// Links that are ignored, or that only a site's build can follow.
+    pub links_not_checked: usize,
     pub shards: usize,
     /// False where agents chose what to open with tools of their own.
     pub observed: bool,
@@ -65,8 +69,14 @@ impl<'a> Coverage<'a> {
                 }
             }
         }
-        for path in corpus.unread_documents() {
-            reasons.insert(path, ["not readable as text".to_owned()].into());
+        let unreadable = corpus
+            .unread_documents()
+            .map(|path| (path, "not readable as text"));
+        let other_pages = corpus.other_pages().map(|path| (path, "not Markdown"));
+        for (path, why) in unreadable.chain(other_pages) {
+            if terms.selection.holds(path) {
+                reasons.insert(path, [why.to_owned()].into());
+            }
         }
         let (read, not_read): (Vec<_>, Vec<_>) =
             reasons.into_iter().partition(|(_, why)| why.is_empty());
@@ -78,10 +88,12 @@ impl<'a> Coverage<'a> {
             .filter(|agent| agent.ending == Ending::Replied);
         Self {
             documents: readable + corpus.unread_documents().count(),
-            out_of_scope: terms
-                .change
-                .as_ref()
-                .map_or(0, |change| readable - change.scope.len()),
+            // Version 1 did not record it, and had only the change to leave documents out.
+            out_of_scope: (terms.out_of_scope).unwrap_or_else(|| {
+                (terms.change.as_ref()).map_or(0, |change| readable - change.scope.len())
+            }),
+            excluded: corpus.excluded(),
+            links_not_checked: terms.unchecked_links,
             without_all_links: read
                 .iter()
                 .copied()

@@ -13,8 +13,11 @@ use tempfile::TempDir;
 
 use crate::base::path::is_hidden;
 use crate::base::platform;
-use crate::input::corpus::Corpus;
+use crate::input::corpus::{Corpus, Overrides, Settings};
 use crate::input::git::{self, Kind, Tracked};
+
+/// A larger file outside the corpus is no page or configuration, and only its name is restored.
+const MAX_OUTSIDE_BYTES: u64 = 1 << 20;
 
 pub struct Earlier {
     pub corpus: Corpus,
@@ -37,9 +40,12 @@ impl Earlier {
             copy: scratch.path().join(below_root),
             changed: differences.filter_map(|it| it.then).collect(),
             prefix,
+            reads_outside: !present.is_plain(),
         };
         let root = layout.copy.join(&layout.prefix);
         fs::create_dir_all(&root)?;
+        // The search for settings and for a site ends here.
+        fs::create_dir_all(layout.copy.join(".git"))?;
         // A vault's mark is often kept out of git, so the present one counts too.
         present.mark_vault(&root)?;
         let files = git::files_at(top, commit)?;
@@ -53,8 +59,14 @@ impl Earlier {
                 platform::symlink(&target, &path)?;
             }
         }
+        // A change that mends the settings must not fail for what they were.
+        let flags = &present.settings().flags;
+        let flags = Overrides {
+            without_file: flags.without_file || Settings::of(&root, flags).is_err(),
+            ..flags.clone()
+        };
         Ok(Self {
-            corpus: Corpus::load(&root)?,
+            corpus: Corpus::load_with(&root, &flags)?,
             _scratch: scratch,
         })
     }
@@ -70,6 +82,8 @@ struct Layout<'a> {
     /// Of the corpus, from the top.
     prefix: PathBuf,
     changed: HashSet<String>,
+    /// Links resolve by pages and configuration around the corpus.
+    reads_outside: bool,
 }
 
 struct Link {
@@ -123,6 +137,14 @@ impl Layout<'_> {
     /// Of any other file, only the name matters.
     fn is_read(&self, name: &Path) -> bool {
         let is_left_out = |part: &OsStr| is_hidden(part) && part != ".gitignore";
+        let is_large = || {
+            self.top
+                .join(name)
+                .metadata()
+                .is_ok_and(|it| it.len() > MAX_OUTSIDE_BYTES)
+        };
         (name.strip_prefix(&self.prefix)).is_ok_and(|inside| !inside.iter().any(is_left_out))
+            || name.ends_with(Settings::FILE)
+            || (self.reads_outside && !is_large())
     }
 }

@@ -1,12 +1,13 @@
 //! The findings of an audit that need no model.
 
+use crate::input::checklist::{Checklist, Rule};
 use crate::input::finding::{FailureScenario, Finding};
 use crate::input::gate;
 use crate::input::passage::Passage;
 use crate::plan::source::Material;
 
 pub const FAILING_CHECK: &str = "failing-check";
-pub const UNREADABLE_NOTE: &str = "unreadable-note";
+pub const UNREADABLE_NOTE: &str = gate::UNREADABLE_NOTE;
 
 /// Each rule with what holds in a clean corpus. They apply whatever the lenses.
 pub const RULES: [(&str, &str); 5] = [
@@ -32,11 +33,11 @@ pub const FALSE_GREEN_CHECK: (&str, &str) = (
     "Every check can fail, and none is satisfied by its own output.",
 );
 
-pub fn is_linted(rule: &str) -> bool {
-    RULES.iter().any(|(id, _)| *id == rule) && ![FAILING_CHECK, UNREADABLE_NOTE].contains(&rule)
+pub fn is_linted(rule: &str, checklist: &Checklist) -> bool {
+    gate::BUILT_IN_RULES.contains(&rule) || checklist.rule(rule).is_some_and(Rule::is_stated)
 }
 
-pub fn findings(material: &Material) -> Vec<Finding> {
+pub fn findings(material: &Material, lint: Vec<Finding>) -> Vec<Finding> {
     let corpus = &material.corpus;
     let finding = |rule: &str, file: &str, line, claim: &str, [input, broke]: [&str; 2]| Finding {
         rule: rule.to_owned(),
@@ -83,6 +84,5 @@ pub fn findings(material: &Material) -> Vec<Finding> {
             scenario,
         ))
     });
-    let lint = material.gates.lint.iter().cloned();
-    lint.chain(unreadable).chain(failing).collect()
+    lint.into_iter().chain(unreadable).chain(failing).collect()
 }

@@ -14,7 +14,8 @@ mod stores;
 mod terms;
 mod text;
 
-pub use result::{AuditResult, Status};
+pub use levels::warned_by;
+pub use result::{AuditResult, Level, Status};
 pub use steps::{Policy, Prepared, conclude};
 pub use terms::Terms;
 

@@ -42,6 +42,10 @@ pub enum Suppression {
     Baseline,
     Dismissed,
     OutsideChange,
+    /// By a comment in the page.
+    Ignored,
+    /// In none of the files and folders that the audit was given.
+    OutsidePaths,
 }
 
 #[derive(Serialize)]
@@ -70,6 +74,7 @@ pub struct Since<'a> {
     pub revision: &'a str,
     pub commit: &'a str,
     pub changed: Vec<&'a String>,
+    pub settings_changed: bool,
 }
 
 #[derive(Serialize)]
@@ -96,7 +101,8 @@ impl<'a> AuditResult<'a> {
         let (experiment, scored) = (&analysis.run.experiment, &analysis.scored[0]);
         let (trial, arm) = (scored.record, &scored.arms[0]);
         // `lint` decides its rules, whatever an agent says of them.
-        let raised = (arm.reported()).filter(|it| !is_linted(&it.group.representative().rule));
+        let raised = (arm.reported())
+            .filter(|it| !is_linted(&it.group.representative().rule, &trial.checklist));
         let mut items = (terms.gate_findings.iter())
             .map(|finding| Item::of_gate(finding, trial, terms))
             .chain(raised.map(|raised| Item::of_agents(raised, trial, terms)))
@@ -136,6 +142,7 @@ impl<'a> AuditResult<'a> {
             since: terms.change.as_ref().map(|change| Since {
                 revision: &change.revision,
                 commit: &change.commit,
+                settings_changed: change.settings_changed,
                 changed: change.lines.keys().merge(&change.removed).collect(),
             }),
             agents,
@@ -143,6 +150,19 @@ impl<'a> AuditResult<'a> {
             trial,
             terms,
         }
+    }
+}
+
+fn exemption(finding: &Finding, trial: &TrialRecord, terms: &Terms) -> Option<Suppression> {
+    let mut files = finding
+        .related
+        .iter()
+        .map(|it| &it.file)
+        .chain([&finding.file]);
+    let reason = (trial.corpus).reason_to_ignore(&finding.file, finding.line, &finding.rule);
+    match files.any(|file| terms.selection.holds(file)) {
+        true => reason.map(|_| Suppression::Ignored),
+        false => Some(Suppression::OutsidePaths),
     }
 }
 
@@ -157,7 +177,8 @@ impl<'a> Item<'a> {
             },
             fingerprint: fingerprint(finding, &trial.corpus),
             votes: 0,
-            suppressed: (!in_change).then_some(Suppression::OutsideChange),
+            suppressed: exemption(finding, trial, terms)
+                .or((!in_change).then_some(Suppression::OutsideChange)),
             group: None,
         }
     }
@@ -166,7 +187,7 @@ impl<'a> Item<'a> {
         let in_change = terms
             .change
             .as_ref()
-            .is_none_or(|change| change.explains(finding));
+            .is_none_or(|change| change.explains(finding, &trial.checklist));
         Self::new(finding, in_change, trial, terms)
     }
 
@@ -179,9 +200,11 @@ impl<'a> Item<'a> {
             Some(_) => standing().collect_vec(),
             None => group.findings().collect(),
         };
-        let touching = candidates.iter().copied().find(|finding| {
+        let by_standing =
+            (candidates.iter().copied()).sorted_by_key(|it| exemption(it, trial, terms).is_some());
+        let touching = by_standing.into_iter().find(|finding| {
             (terms.change.as_ref()).is_none_or(|change| match is_proved {
-                true => change.explains(finding),
+                true => change.explains(finding, &trial.checklist),
                 false => change.touches(finding, &trial.corpus),
             })
         });

@@ -10,7 +10,8 @@ use crate::base::file::write_whole;
 use crate::base::text;
 use crate::defects::plant;
 use crate::input::checklist::Checklist;
-use crate::input::corpus::Corpus;
+use crate::input::corpus::{Chosen, Corpus, Selection};
+use crate::input::finding::Finding;
 use crate::input::{gate, git};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::source::{Material, OpenSource};
@@ -38,28 +39,41 @@ pub struct Prepared {
     baseline: Option<Baseline>,
     write_baseline: Option<PathBuf>,
     change: Option<Change>,
+    selection: Selection,
+    out_of_scope: usize,
+    lint: Vec<Finding>,
 }
 
 impl Prepared {
     /// Takes from `settings` how to audit, and nothing of what an arm was measured on. A dry run
     /// spares itself the checks of the earlier commit.
     pub fn new(
-        dir: &Path,
+        chosen: Chosen,
         settings: Settings,
         policy: &Policy,
         check_options: gate::Options,
         is_dry_run: bool,
     ) -> Result<Self> {
-        let corpus = Corpus::load(dir)?;
+        let Chosen {
+            root,
+            corpus,
+            selection,
+        } = chosen;
+        let dir = &root;
         ensure!(
             corpus.documents().next().is_some(),
-            "{} holds no Markdown document that is readable and not hidden or ignored",
+            "{} holds no Markdown document that is readable and not hidden, ignored or excluded",
             dir.display()
         );
-        let lenses = match settings.source.lenses.is_empty() {
-            true => plant::default_lenses(&corpus),
-            false => settings.source.lenses.clone(),
-        };
+        selection.check(&corpus)?;
+        ensure!(
+            selection.is_whole() || policy.write_baseline.is_none(),
+            "a baseline is written for a whole corpus; give one folder"
+        );
+        let has_other_lenses = !settings.source.lenses.is_empty();
+        let named = [&settings.source.lenses, &corpus.settings().lenses];
+        let lenses = named.into_iter().find(|it| !it.is_empty()).cloned();
+        let lenses = lenses.unwrap_or_else(|| plant::default_lenses(&corpus));
         let source = SourceSettings {
             corpus: Some(dir.to_owned()),
             lenses,
@@ -73,17 +87,34 @@ impl Prepared {
         }
         .settle(Purpose::Audit)?;
         let checklist = Checklist::load(experiment.source.lenses())?;
-        let warned = levels::warned_rules(&policy.warn, &policy.fail, &checklist)?;
+        let asks_model = experiment.arms[0].uses_model();
+        if !asks_model {
+            gate::refuse_unstated_rules(&checklist)?;
+        }
+        let warned = levels::warned_by(
+            &policy.warn,
+            &policy.fail,
+            corpus.settings(),
+            has_other_lenses,
+            &checklist,
+        )?;
         let baseline = policy.baseline.as_deref().map(Baseline::load).transpose()?;
         (policy.write_baseline.as_deref())
             .map(Baseline::replaced_at)
             .transpose()?;
 
-        let lint = gate::lint(&corpus);
+        let lint = gate::lint_by(&corpus, &checklist);
         let checks = (experiment.run_checks && !is_dry_run).then_some(&check_options);
-        let since = |revision| Change::since(revision, dir, &corpus, &lint, checks);
+        let since = |revision| Change::since(revision, dir, &corpus, &checklist, &lint, checks);
         let change = policy.since.as_deref().map(since).transpose()?;
-        let scope = change.as_ref().map(|change| &change.scope);
+        let scope = scope(
+            &corpus,
+            &selection,
+            change.as_ref(),
+            asks_model.then_some(&checklist),
+        );
+        let out_of_scope = corpus.documents().count() - scope.len();
+        let scope = (change.is_some() || out_of_scope > 0).then_some(&scope);
         let material = Material {
             shards: shards::divide(&experiment, &corpus, &checklist, &lint, scope)?,
             check_options,
@@ -97,12 +128,17 @@ impl Prepared {
             baseline,
             write_baseline: policy.write_baseline.clone(),
             change,
+            selection,
+            out_of_scope,
+            lint,
         })
     }
 
     pub fn start(self, setup: Setup) -> Result<(ActiveRun, Terms)> {
         let run = stores::create_run(self.experiment, self.source, setup, &self.dir)?;
         let material = run.first_material().context("the run has no corpus")?;
+        let mut gate_findings = gates::findings(material, self.lint);
+        gate_findings.retain(|finding| self.selection.holds(&finding.file));
         let terms = Terms {
             version: Terms::VERSION,
             prefix: git::prefix(&self.dir),
@@ -110,12 +146,36 @@ impl Prepared {
             baseline: self.baseline,
             write_baseline: self.write_baseline,
             change: self.change,
-            gate_findings: gates::findings(material),
+            gate_findings,
+            out_of_scope: Some(self.out_of_scope),
+            unchecked_links: gate::unchecked_links(&material.corpus, &self.selection).len(),
+            selection: self.selection,
             notices: material.corpus.notices().to_vec(),
         };
         terms.save(run.path())?;
         Ok((run, terms))
     }
+}
+
+/// The documents to judge: those that were chosen, that the change bears on, and to which some rule
+/// for agents applies.
+fn scope(
+    corpus: &Corpus,
+    selection: &Selection,
+    change: Option<&Change>,
+    for_agents: Option<&Checklist>,
+) -> BTreeSet<String> {
+    let has_rule = |checklist: &Checklist, path| {
+        checklist
+            .rules()
+            .any(|rule| !rule.is_stated() && rule.can_apply_to(path))
+    };
+    let judged = corpus.documents().filter(|path| {
+        selection.holds(path)
+            && change.is_none_or(|change| change.scope.contains(*path))
+            && for_agents.is_none_or(|checklist| has_rule(checklist, path))
+    });
+    judged.map(str::to_owned).collect()
 }
 
 /// Decides the audit, and writes its SARIF and any new baseline.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Baseline, Change};
 use crate::base::file::write_whole;
 use crate::base::text;
+use crate::input::corpus::Selection;
 use crate::input::finding::Finding;
 use crate::plan::experiment::Purpose;
 use crate::record::folder::{AUDIT_FILE, Folder};
@@ -26,6 +27,14 @@ pub struct Terms {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub write_baseline: Option<PathBuf>,
     pub change: Option<Change>,
+    /// The files and folders that the audit was asked about.
+    #[serde(default, skip_serializing_if = "Selection::is_whole")]
+    pub selection: Selection,
+    /// How many documents the change, the selection or the rules leave out.
+    #[serde(default)]
+    pub out_of_scope: Option<usize>,
+    #[serde(default)]
+    pub unchecked_links: usize,
     pub gate_findings: Vec<Finding>,
     /// What loading the corpus passed over.
     pub notices: Vec<String>,

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::result::{AuditResult, Level, Status, Suppression};
+use crate::input::corpus::Settings;
 use crate::input::gate;
 use crate::report::number::{dollars_of, plural, total_tokens};
 use crate::report::table::one_line;
@@ -36,6 +37,11 @@ impl AuditResult<'_> {
                 "Since {}: {} changed; {} out of scope.",
                 since.revision,
                 plural(since.changed.len(), "file"),
+                plural(coverage.out_of_scope, "document")
+            ));
+        } else if coverage.out_of_scope > 0 {
+            lines.push(format!(
+                "Out of scope: {}, outside the given paths or every rule's `applies_to`.",
                 plural(coverage.out_of_scope, "document")
             ));
         }
@@ -83,6 +89,26 @@ impl AuditResult<'_> {
                 .iter()
                 .map(|notice| format!("Loading {notice}.")),
         );
+        if self
+            .since
+            .as_ref()
+            .is_some_and(|since| since.settings_changed)
+        {
+            lines.push(format!(
+                "{} changed, and it decides what is audited and what fails; review it.",
+                Settings::FILE
+            ));
+        }
+        if !coverage.excluded.is_empty() {
+            let paths = coverage.excluded.iter().map(String::as_str).collect_vec();
+            lines.push(format!("Excluded: {}.", listed(&paths)));
+        }
+        if coverage.links_not_checked > 0 {
+            lines.push(format!(
+                "Not checked: {}, ignored or left to the site's build.",
+                plural(coverage.links_not_checked, "link")
+            ));
+        }
         if !coverage.without_all_links.is_empty() {
             let files = listed(&coverage.without_all_links);
             lines.push(format!(
@@ -120,6 +146,11 @@ impl AuditResult<'_> {
             (suppressed(Suppression::Baseline), "in the baseline"),
             (suppressed(Suppression::Dismissed), "dismissed in review"),
             (suppressed(Suppression::OutsideChange), "outside the change"),
+            (
+                suppressed(Suppression::OutsidePaths),
+                "outside the given paths",
+            ),
+            (suppressed(Suppression::Ignored), "ignored by comments"),
             (self.removed, "outvoted or refuted"),
             (self.arms[0].counts.rejected, "rejected as invalid"),
         ];
