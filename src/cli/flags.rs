@@ -125,7 +125,7 @@ pub struct AgentFlags {
     /// The model's context window [default: from the price file]
     #[arg(long, value_name = "TOKENS")]
     window: Option<u64>,
-    /// The longest reply, reasoning included [default: 64000 for Claude, GPT and Gemini, else 25000]
+    /// The longest reply, reasoning included [default: 64000 for Claude, GPT and Gemini, else 32000]
     #[arg(long, value_name = "TOKENS")]
     max_output_tokens: Option<u64>,
     /// The size of the model's tokens, as `doctor` measures it [default: by model, from 2.5 to 4]
@@ -179,7 +179,7 @@ pub struct LimitFlags {
     retries: Option<u32>,
     /// The longest silence from a server, or run of a program [default: 900]
     #[arg(long = "timeout", value_name = "SECONDS")]
-    timeout_seconds: Option<u64>,
+    pub timeout_seconds: Option<u64>,
 }
 
 impl LimitFlags {

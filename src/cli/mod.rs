@@ -4,6 +4,7 @@ mod audit;
 mod compare;
 mod completions;
 mod context;
+mod doctor;
 mod flags;
 mod generate;
 mod import;
@@ -51,6 +52,7 @@ enum Command {
     Import(import::Args),
     Probe(probe::Args),
     Context(context::Args),
+    Doctor(doctor::Args),
     Init(init::Args),
     Completions(completions::Args),
 }
@@ -82,6 +84,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Import(args) => import::execute(args),
         Command::Probe(args) => probe::execute(args),
         Command::Context(args) => context::execute(args),
+        Command::Doctor(args) => doctor::execute(args),
         Command::Init(args) => init::execute(args),
         Command::Completions(args) => completions::execute(args),
     }

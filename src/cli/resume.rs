@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::flags::LimitFlags;
 use super::{Exit, launch};
+use crate::record::reopening::Raised;
 use crate::report::Format;
 use crate::workflow::audit::Terms;
 use crate::workflow::run::ActiveRun;
@@ -13,10 +14,14 @@ use crate::workflow::run::ActiveRun;
 /// Only calls that have no saved answer are sent. Limits cover the whole run, earlier spending
 /// included, and those given here hold for this one command. It refuses if the corpus or the lenses
 /// changed, or if the run folder is damaged.
+///
+/// A higher --max-output-tokens, --max-turns or --timeout of a program holds from then on, and runs
+/// again, in every arm, the agents that the old one stopped.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit resume runs/pilot
-  fanaudit resume runs/pilot --max-usd 80")]
+  fanaudit resume runs/pilot --max-usd 80
+  fanaudit resume runs/pilot --max-output-tokens 100000")]
 pub struct Args {
     /// The run folder
     #[arg(value_name = "RUN")]
@@ -26,6 +31,12 @@ pub struct Args {
     key: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Raises the longest reply, for every arm
+    #[arg(long, value_name = "TOKENS")]
+    max_output_tokens: Option<u64>,
+    /// Raises the most turns of an agent with tools, for every arm
+    #[arg(long, value_name = "N")]
+    max_turns: Option<u32>,
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -36,7 +47,12 @@ pub fn execute(args: Args) -> Result<Exit> {
         terms.is_none() || args.key.is_none(),
         "an audit has no key; to score it against one, use `fanaudit report --key`"
     );
-    let active = ActiveRun::resume(&args.run, |spending| args.limits.apply(spending))?;
+    let raised = Raised {
+        max_output_tokens: args.max_output_tokens,
+        max_turns: args.max_turns,
+        timeout_seconds: args.limits.timeout_seconds,
+    };
+    let active = ActiveRun::resume(&args.run, raised, |spending| args.limits.apply(spending))?;
     active.check_readable(args.key.as_deref())?;
     if let Some(terms) = terms {
         return super::audit::resume(active, &terms, args.format);

@@ -2,6 +2,7 @@
 
 mod budget;
 mod calls;
+pub mod doctor;
 mod excess;
 mod models;
 mod prefix_cache;

@@ -95,7 +95,11 @@ impl Models {
         })
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&Model> {
+    pub fn iter(&self) -> impl Iterator<Item = &Model> {
+        self.by_name.values()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Model> {
         self.by_name.get(name)
     }
 

@@ -77,6 +77,7 @@ fn check_agents(index: &Index) -> Result<()> {
     let arms = || trials().flat_map(|trial| &trial.arms);
     let planned: HashSet<String> = arms()
         .flat_map(|arm| arm.tasks.iter().map(|task| arm.agent_id(&task.id)))
+        .chain(index.reopened.values().flatten().cloned())
         .collect();
     let known_trials: HashSet<String> = trials().map(|trial| trial.slot.id()).collect();
     let mut of_one_stage: HashSet<&str> = arms().map(|arm| &*arm.id).collect();

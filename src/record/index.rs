@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::Folder;
 use super::journal::{Answer, Event, Reader, Span};
+use super::reopening::Raised;
 use super::trial_plan::TrialPlan;
 use crate::plan::agent::{AgentEnd, Standing};
 use crate::plan::cost::{Tokens, Usage};
@@ -21,6 +22,13 @@ pub struct Index {
     pub agents: HashMap<String, AgentLog>,
     pub notes: Vec<String>,
     pub whole_length: u64,
+    /// The limits that `resume` has raised.
+    pub raised: Raised,
+    /// By arm, the agents that were reopened. Some may have no task any more.
+    pub(super) reopened: HashMap<String, Vec<String>>,
+    /// By arm, each stage that has a handover, with the number of that event.
+    pub(super) handed_over: HashMap<String, Vec<(String, u64)>>,
+    events: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +36,10 @@ pub struct AgentLog {
     pub(super) store: Option<Arc<(Folder, Reader)>>,
     pub attempts: Vec<Attempt>,
     pub(super) outcome: Option<AgentEnd>,
+    /// The first attempts, which were made before it was reopened and are never replayed.
+    pub(super) superseded: usize,
+    /// The number of its first event since then.
+    pub(super) started_at: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +70,10 @@ impl Index {
             agents: HashMap::new(),
             notes: Vec::new(),
             whole_length: 0,
+            raised: Raised::default(),
+            reopened: HashMap::new(),
+            handed_over: HashMap::new(),
+            events: 0,
         };
         index.whole_length = store.1.scan(|event, span| index.add(event, span))?;
         for log in index.agents.values_mut() {
@@ -67,6 +83,7 @@ impl Index {
     }
 
     fn add(&mut self, event: Event, span: Span) -> Result<()> {
+        self.events += 1;
         match event {
             Event::Trial(plan) => self.trials.push(plan),
             Event::Planned { trials } => self.planned_trials = trials,
@@ -74,7 +91,12 @@ impl Index {
                 arm,
                 stage,
                 batches,
-            } => drop(self.handovers.insert((arm, stage), batches)),
+            } => {
+                let stages = self.handed_over.entry(arm.clone()).or_default();
+                stages.push((stage.clone(), self.events));
+                self.handovers.insert((arm, stage), batches);
+            }
+            Event::Reopened(reopening) => self.apply(reopening),
             Event::Note(note) => self.notes.push(note),
             Event::Ended { agent, outcome } => {
                 let log = self.agents.entry(agent).or_default();
@@ -83,6 +105,7 @@ impl Index {
                     "an agent ends with a reply that no earlier line holds"
                 );
                 log.outcome = Some(outcome);
+                log.started_at.get_or_insert(self.events);
             }
             Event::Sent(sent) => {
                 let log = self.agents.entry(sent.agent).or_default();
@@ -91,6 +114,7 @@ impl Index {
                     "no earlier line answers the turn before this one"
                 );
                 log.outcome = None;
+                log.started_at.get_or_insert(self.events);
                 // Most agents make one call, and a vector would reserve room for four.
                 log.attempts
                     .reserve_exact(usize::from(log.attempts.is_empty()));
@@ -145,9 +169,14 @@ impl Attempt {
 impl AgentLog {
     /// An agent tries its latest turn again, or goes on from that turn's answer.
     fn may_send(&self, turn: u32) -> bool {
-        self.attempts.last().map_or(turn == 0, |last| {
-            turn == last.turn || (turn.checked_sub(1) == Some(last.turn) && last.answer.is_some())
-        })
+        self.attempts
+            .iter()
+            .skip(self.superseded)
+            .next_back()
+            .map_or(turn == 0, |last| {
+                turn == last.turn
+                    || (turn.checked_sub(1) == Some(last.turn) && last.answer.is_some())
+            })
     }
 
     fn accounts_for(&self, outcome: &AgentEnd) -> bool {
@@ -179,7 +208,8 @@ impl AgentLog {
     }
 
     pub fn saved(&self, turn: u32) -> Result<Option<Saved>> {
-        let last = self.attempts.iter().rfind(|attempt| attempt.turn == turn);
+        let mut current = self.attempts.iter().skip(self.superseded);
+        let last = current.rfind(|attempt| attempt.turn == turn);
         let (Some(answer), Some(store)) = (last.and_then(|attempt| attempt.answer), &self.store)
         else {
             return Ok(None);

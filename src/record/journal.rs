@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::folder::Blob;
+use super::reopening::Reopening;
 use super::trial_plan::TrialPlan;
 use crate::base::file::truncate;
 use crate::base::platform;
@@ -35,6 +36,7 @@ pub enum Event {
     },
     /// Something that every report of the run must say.
     Note(String),
+    Reopened(Reopening),
     Sent(Sent),
     /// Answers the agent's latest `Sent`.
     Answered(Answered),

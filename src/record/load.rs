@@ -77,6 +77,14 @@ impl Loader<'_> {
             date: self.manifest.date.clone(),
             trials: plans.iter().map(|plan| self.trial(plan)).try_collect()?,
         };
+        let defaults = self.manifest.model_defaults.values();
+        let common = defaults
+            .map(|it| it.max_output_tokens)
+            .all_equal_value()
+            .ok();
+        let limit = &mut run.experiment.agents.max_output_tokens;
+        *limit = limit.or(common);
+        self.index.raised.apply(&mut run.experiment);
         self.index
             .notes
             .iter()
@@ -205,7 +213,21 @@ impl Loader<'_> {
                 });
             }
         }
+        self.bill_replaced(&mut record, plan, model)?;
         Ok(record)
+    }
+
+    /// What an agent spent on a task that was then replaced counts for the arm's first.
+    fn bill_replaced(&mut self, record: &mut ArmRecord, plan: &ArmPlan, model: &str) -> Result<()> {
+        let is_timed = model::traits(model)?.timed;
+        for id in self.index.reopened.remove(&plan.id).unwrap_or_default() {
+            if let Some((log, first)) = self.index.agents.remove(&id).zip(record.agents.first_mut())
+            {
+                let calls = log.attempts.iter();
+                (first.calls).extend(calls.map(|attempt| self.call(attempt, model, is_timed)));
+            }
+        }
+        Ok(())
     }
 
     /// The agent without its findings, and the last messages that count.

@@ -7,6 +7,7 @@ pub mod journal;
 mod load;
 pub mod manifest;
 mod parts;
+pub mod reopening;
 pub mod run;
 mod transcript;
 pub mod trial_plan;

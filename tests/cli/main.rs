@@ -1,10 +1,12 @@
 //! Drives the real binary, with a cleared environment, against servers on loopback.
 
 mod audit;
+mod bills;
 mod budget;
 mod caching;
 mod context;
 mod damage;
+mod doctor;
 mod false_pass;
 mod faults;
 mod generate;
@@ -13,6 +15,7 @@ mod invariants;
 mod keys;
 mod kill;
 mod layers;
+mod limits;
 mod lint;
 mod plant;
 mod probe;

@@ -110,7 +110,7 @@ fn the_output_limit_is_the_one_that_the_models_maker_advises() {
     for (model, flags, limit) in [
         ("anthropic/claude-sonnet-5-6", "", 64_000),
         ("compat/openai/gpt-6.2-sol", "", 64_000),
-        ("compat/m", "", 25_000),
+        ("compat/m", "", 32_000),
         (PRICED, "--max-output-tokens 900", 900),
     ] {
         let server = Server::start(answer);

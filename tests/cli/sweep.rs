@@ -355,7 +355,7 @@ fn more_trials_of_one_corpus_detect_no_more() {
 fn a_dry_run_warns_of_a_cap_too_tight_for_one_call_and_of_a_window_that_will_fill() {
     let warnings = |flags: &str| dry_run(&format!("--arms solo {flags}"))["warnings"].to_string();
     assert!(warnings("--max-tokens 10000").contains("may stop early"));
-    assert!(!warnings("--max-tokens 40000").contains("may stop early"));
+    assert!(!warnings("--max-tokens 60000").contains("may stop early"));
     assert!(warnings("--access tools --window 2000").contains("fill its window"));
     assert!(
         !warnings("--access tools --window 2000 --on-full-window compact")

@@ -17,6 +17,8 @@ pub const MAX_QUOTE_CHARS: usize = 500;
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"["'](rule|quote|claim)["']\s*:|(failure_scenario|observed_break)"#)
 });
+/// The end of a list or an object that began elsewhere.
+static STRAY_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[}\]]"));
 static NOTHING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\{\s*["']?findings["']?\s*:\s*(\[\s*\]|null)\s*,?\s*\}"#));
 
@@ -81,7 +83,8 @@ pub(super) fn read(
         .map(|(name, value)| format!("{name:?}: {value}"))
         .join("\n");
     let rest = [answer.before, answer.after, &others];
-    if rest.iter().any(|words| FIELD.is_match(words)) {
+    let is_broken = findings.is_empty() && answer.words().iter().any(|it| STRAY_END.is_match(it));
+    if is_broken || rest.iter().any(|words| FIELD.is_match(words)) {
         return Err(unreadable(
             "part of a finding stands outside its `findings` list",
         ));
@@ -112,7 +115,7 @@ fn findings_in_unreadable(reply: &str, allowed: &Checklist, corpus: &Corpus) -> 
         let word = word.trim_end_matches('.');
         allowed.rule(word).is_some() || file_named(word, corpus).is_some()
     };
-    let may_hold_one = text.contains('{') || words.any(is_name);
+    let may_hold_one = text.contains('{') || text.contains("\":") || words.any(is_name);
     (by_fields(&text).or_else(|| by_fields(reply))).unwrap_or(usize::from(may_hold_one))
 }
 
@@ -312,6 +315,7 @@ pub(super) mod tests {
             r#"{"findings": [{"rule": "x"}, {"ru"#,
             r#"Not {"findings": []} but {"findings": [1]}"#,
             "} {",
+            "{\"findings\": [{\"claim\": \"c\"</think>\n}]\n{\"findings\": []}\n}",
             r#"I cannot audit this. I will not reply {"findings": []}"#,
             r#"Je ne répondrai pas {"findings": []}"#,
             "I was unable to open the files.\n```json\n{\"findings\": []}\n```",

@@ -129,6 +129,7 @@ mod tests {
         assert_eq!(counts(&broken, &reply(&both)), (2, 2, 0));
         for (first, rejected) in [
             ("{\"find", 1),
+            ("<\"findings\": []claim\": \"One", 1),
             ("Line 3 of `a.md` is wrong.", 1),
             ("One note breaks over-scope.", 1),
             ("All is well.", 0),

@@ -29,7 +29,6 @@ impl ModelDefaults {
             Family::Gpt(version) if version >= (5, 0) => 64_000,
             Family::Gpt(version) if version < (4, 1) => 16_000,
             Family::Gemini => 64_000,
-            Family::Unknown => 25_000,
             _ => 32_000,
         };
         let tokenizer = match family {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::agents::Forecaster;
+use super::ruling_out::RulingOut;
 use super::sample::Sample;
 use super::{Bill, Round};
 use crate::plan::arm::{Arm, Kind};
@@ -27,6 +28,7 @@ pub struct Power {
     pub trials: u32,
     /// The smallest gain in recall that the planned trials detect four times in five.
     pub detectable_gain: f64,
+    pub rules_out: RulingOut,
     /// Of as many trials as `--max-usd` or `--max-tokens` pays for.
     pub budget_trials: Option<u32>,
     pub budget_detectable_gain: Option<f64>,
@@ -51,9 +53,9 @@ impl Power {
         experiment: &Experiment,
         source: &OpenSource,
         prices: &Prices,
-        round: &Round,
+        rounds: &[Round],
     ) -> Option<Self> {
-        let Round { bill, sample, .. } = round;
+        let Round { bill, sample, .. } = rounds.first()?;
         let compares = experiment.arms.len() > 1
             && !matches!(source, OpenSource::Context(_))
             && bill.calls > 0
@@ -68,12 +70,18 @@ impl Power {
                 sample.semantic,
             )
         };
-        let budget_trials = affordable_rounds(experiment, bill);
+        let budget_trials = affordable_rounds(experiment, rounds.iter().map(|it| &it.bill));
         Some(Self {
             semantic_defects: sample.semantic.defects,
             margin: experiment.thresholds.margin,
             trials: experiment.trials,
             detectable_gain: gain(experiment.trials),
+            rules_out: RulingOut::of(
+                experiment.trials,
+                experiment.thresholds.margin,
+                sample.semantic,
+                is_fixed,
+            ),
             budget_trials,
             budget_detectable_gain: budget_trials.map(gain),
             suggestion: (!is_fixed)
@@ -89,11 +97,21 @@ impl Power {
     }
 }
 
-fn affordable_rounds(experiment: &Experiment, round: &Bill) -> Option<u32> {
-    let by_usd = (experiment.spending.max_usd.zip(round.usd))
-        .map(|(most, each)| (most - round.reserve.1) / each);
+/// If each costs the mean of `rounds`.
+fn affordable_rounds<'a>(
+    experiment: &Experiment,
+    rounds: impl IntoIterator<Item = &'a Bill>,
+) -> Option<u32> {
+    let mut sum = Bill::NOTHING;
+    let mut count = 0.0;
+    for round in rounds {
+        sum.add(round);
+        count += 1.0;
+    }
+    let by_usd = (experiment.spending.max_usd.zip(sum.usd))
+        .map(|(most, usd)| (most - sum.reserve.1) * count / usd);
     let by_tokens = (experiment.spending.max_tokens)
-        .map(|most| most.saturating_sub(round.reserve.0) as f64 / round.tokens.total() as f64);
+        .map(|most| most.saturating_sub(sum.reserve.0) as f64 * count / sum.tokens.total() as f64);
     (by_usd.into_iter().chain(by_tokens))
         .filter(|rounds| rounds.is_finite())
         .map(|rounds| rounds as u32)
@@ -118,7 +136,7 @@ fn suggest(
         plan.amounts_mut()?.defects = Some(defects);
         let Round { bill, sample, .. } = Round::first(experiment, &plan, prices).ok()?;
         let is_affordable =
-            |trials| affordable_rounds(experiment, &bill).is_none_or(|most| trials <= most);
+            |trials| affordable_rounds(experiment, [&bill]).is_none_or(|most| trials <= most);
         let mut sample = sample?;
         // Planting more trials is slow, and can only make a plan dearer.
         if is_affordable(trials_needed(

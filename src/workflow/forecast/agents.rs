@@ -7,7 +7,7 @@ use super::Bill;
 use crate::defects::context::ContextTask;
 use crate::plan::agent::{Access, Brief, Conditions, Limits, OnFullWindow};
 use crate::plan::arm::{Arm, Task};
-use crate::plan::cost::{Price, Tokens};
+use crate::plan::cost::{Price, Prices, Tokens};
 use crate::plan::experiment::{Experiment, Source};
 use crate::plan::model::{self, Traits};
 use crate::plan::source::Material;
@@ -18,8 +18,23 @@ const REPLY_TOKENS: u64 = 1_500;
 const FINDING_TOKENS: u64 = 200;
 const TOOL_TURN_TOKENS: u64 = 200;
 const FILES_PER_TURN: usize = 8;
+/// No tokenizer gives numbered Markdown more.
+const MOST_BYTES_PER_TOKEN: f64 = 4.5;
 
-pub fn assumptions(experiment: &Experiment) -> Vec<String> {
+pub fn assumptions(experiment: &Experiment, prices: &Prices) -> Result<Vec<String>> {
+    let mut assumptions = Vec::new();
+    for model in experiment.models() {
+        let limits = experiment.agents.limits(&model, prices.get(&model))?;
+        assumptions.push(format!(
+            "For {model}, a token is {} bytes and a reply's limit is {} tokens.",
+            limits.tokenizer.bytes_per_token, limits.max_output_tokens
+        ));
+    }
+    assumptions.extend(assumptions_on_agents(experiment));
+    Ok(assumptions)
+}
+
+fn assumptions_on_agents(experiment: &Experiment) -> Vec<String> {
     let explores = experiment.agents.access == Access::Tools
         || experiment.source == Source::Context(ContextTask::Command);
     let stages = experiment.arms.iter().flat_map(|arm| stage::of(arm, None));
@@ -190,7 +205,17 @@ impl<'a> Forecaster<'a> {
             (false, None) => 0,
         };
         bill.add(&self.call(self.split(history, cached, worth_caching, self.reply(findings))));
-        bill
+        Bill {
+            low_usd: self.least_usd(prompt, if is_warm == Some(true) { prefix } else { 0 }),
+            ..bill
+        }
+    }
+
+    /// Of an agent that replies at once with nothing, and pays for no write.
+    fn least_usd(&self, prompt: u64, cached: u64) -> Option<f64> {
+        let fewer = (self.limits.tokenizer.bytes_per_token / MOST_BYTES_PER_TOKEN).min(0.9);
+        let [prompt, cached] = [prompt, cached].map(|tokens| (tokens as f64 * fewer) as u64);
+        Some(self.price?.usd(&self.split(prompt, cached, 0, 0)))
     }
 
     /// The tokens that each turn with tools brings in.
@@ -240,27 +265,19 @@ impl<'a> Forecaster<'a> {
     }
 
     fn call(&self, tokens: Tokens) -> Bill {
-        let longest = Tokens {
-            output: self.limits.max_output_tokens,
-            ..tokens
-        };
         let tokenizer = self.limits.tokenizer;
         let most = tokenizer.most_for(
             tokenizer.bytes_in(tokens.prompt()),
             self.limits.max_output_tokens,
         );
+        let high_usd = (self.price).map(|price| price.ceiling(most.input, most.output));
         Bill {
-            reserve: (
-                most.total(),
-                self.price
-                    .map_or(0.0, |price| price.ceiling(most.input, most.output)),
-            ),
+            reserve: (most.total(), high_usd.unwrap_or(0.0)),
             calls: 1,
             tokens,
             usd: self.price.map(|price| price.usd(&tokens)),
-            high_usd: self
-                .price
-                .map(|price| price.usd_uncached(&longest).max(price.usd(&longest))),
+            low_usd: high_usd.and(Some(0.0)),
+            high_usd,
             ..Bill::NOTHING
         }
     }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod agents;
+mod ruling_out;
 mod sample;
 mod text;
 
@@ -10,11 +11,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::plan::cost::{Prices, Tokens};
-use crate::plan::experiment::Experiment;
+use crate::plan::experiment::{Experiment, Sweep};
 use crate::plan::slot::{Part, Slot};
 use crate::plan::source::OpenSource;
 use advice::Power;
 use sample::Sample;
+
+/// Later trials are taken to be like these.
+const MOST_SAMPLES: u32 = 200;
 
 #[derive(Serialize)]
 pub struct Forecast {
@@ -23,7 +27,7 @@ pub struct Forecast {
     estimated: bool,
     prices_date: String,
     arms: Vec<ArmForecast>,
-    total: Bill,
+    pub total: Bill,
     power: Option<Power>,
     assumptions: Vec<String>,
     warnings: Vec<String>,
@@ -37,24 +41,26 @@ struct ArmForecast {
 }
 
 #[derive(Clone, Copy, Serialize)]
-struct Bill {
+pub struct Bill {
     agents: u64,
     /// Agents whose prompt cannot fit. They are sent nothing.
     too_long: u64,
     /// Agents with tools whose window would fill before they have read everything.
     window_filled: u64,
-    calls: u64,
-    tokens: Tokens,
-    usd: Option<f64>,
-    /// With no cache, and every reply at its limit.
-    high_usd: Option<f64>,
+    pub calls: u64,
+    pub tokens: Tokens,
+    pub usd: Option<f64>,
+    /// With the largest tokens, and replies of next to nothing.
+    pub low_usd: Option<f64>,
+    /// With the smallest tokens, no cache, and every reply at its limit.
+    pub high_usd: Option<f64>,
     /// The most tokens and dollars that a cap sets aside for any one call.
     #[serde(skip)]
     reserve: (u64, f64),
 }
 
 impl Bill {
-    const NOTHING: Self = Self {
+    pub const NOTHING: Self = Self {
         agents: 0,
         too_long: 0,
         window_filled: 0,
@@ -67,10 +73,11 @@ impl Bill {
             output: 0,
         },
         usd: Some(0.0),
+        low_usd: Some(0.0),
         high_usd: Some(0.0),
     };
 
-    fn add(&mut self, other: &Self) {
+    pub fn add(&mut self, other: &Self) {
         let sum = |a: Option<f64>, b: Option<f64>| Some(a? + b?);
         self.agents += other.agents;
         self.too_long += other.too_long;
@@ -82,6 +89,7 @@ impl Bill {
         self.calls += other.calls;
         self.tokens += other.tokens;
         self.usd = sum(self.usd, other.usd);
+        self.low_usd = sum(self.low_usd, other.low_usd);
         self.high_usd = sum(self.high_usd, other.high_usd);
     }
 }
@@ -97,13 +105,22 @@ struct Round {
 
 impl Round {
     fn first(experiment: &Experiment, source: &OpenSource, prices: &Prices) -> Result<Self> {
+        Self::numbered(1, experiment, source, prices)
+    }
+
+    fn numbered(
+        number: u32,
+        experiment: &Experiment,
+        source: &OpenSource,
+        prices: &Prices,
+    ) -> Result<Self> {
         let mut round = Self {
             bill: Bill::NOTHING,
             parts: Vec::new(),
             sample: None,
             warnings: Vec::new(),
         };
-        for slot in Slot::round(experiment, 1) {
+        for slot in Slot::round(experiment, number) {
             let material = source.material(experiment, &slot)?;
             round.warnings.extend(material.notices.iter().cloned());
             let mut parts = vec![Bill::NOTHING; experiment.arms.len()];
@@ -135,7 +152,23 @@ impl Round {
     }
 }
 
-/// The first trial at each point stands for the others there.
+/// The trials after the first whose size is their own, which is so for samples of a folder.
+fn later_rounds(
+    experiment: &Experiment,
+    source: &OpenSource,
+    prices: &Prices,
+) -> Result<Vec<Round>> {
+    let is_sampled = matches!(source, OpenSource::Planted { amounts, .. }
+        if amounts.docs.is_some() || matches!(experiment.sweep, Some(Sweep::Sizes { .. })));
+    // What checks print is a line for each, and running them again would be slow.
+    let unchecked = Experiment {
+        run_checks: false,
+        ..experiment.clone()
+    };
+    let numbers = (2..=experiment.trials.min(MOST_SAMPLES)).filter(|_| is_sampled);
+    (numbers.map(|number| Round::numbered(number, &unchecked, source, prices))).collect()
+}
+
 pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> Result<Forecast> {
     let prices = Prices::load(experiment.agents.prices.as_deref())?;
     let mut warnings = prices.warnings(&experiment.models());
@@ -153,10 +186,15 @@ pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> R
             ));
         }
     }
-    let round = Round::first(experiment, source, &prices)?;
-    warnings.extend(round.warnings.iter().cloned());
+    let mut rounds = vec![Round::first(experiment, source, &prices)?];
+    rounds.extend(later_rounds(experiment, source, &prices)?);
+    let overflowing = rounds.iter().find(|round| round.bill.too_long > 0);
+    for round in rounds.first().into_iter().chain(overflowing) {
+        warnings.extend(round.warnings.iter().cloned());
+    }
     let mut bills = vec![Bill::NOTHING; experiment.arms.len()];
     for slot in Slot::all(experiment, part) {
+        let round = &rounds[(slot.number as usize - 1) % rounds.len()];
         for (total, bill) in bills.iter_mut().zip(&round.parts[slot.position]) {
             total.add(bill);
         }
@@ -176,8 +214,8 @@ pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> R
             })
             .collect(),
         total,
-        power: Power::of(experiment, source, &prices, &round),
-        assumptions: agents::assumptions(experiment),
+        power: Power::of(experiment, source, &prices, &rounds),
+        assumptions: agents::assumptions(experiment, &prices)?,
         warnings: warnings.into_iter().unique().collect(),
     })
 }

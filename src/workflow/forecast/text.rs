@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::advice::Power;
+use super::ruling_out::RulingOut;
 use super::{Bill, Forecast};
 use crate::report::number::{dollars, or_unknown, plural, whole};
 use crate::report::table::{Table, one_line};
@@ -19,10 +20,12 @@ impl Forecast {
             "read from cache",
             "output tokens",
             "dollars",
+            "low",
             "high",
         ];
         let legend = format!(
-            "Estimates, at the prices of {}. High is with no cache and every reply at its limit. {}",
+            "Estimates, at the prices of {}. Low is with large tokens and empty replies. High is with \
+             small tokens, no cache and every reply at its limit. {}",
             self.prices_date,
             self.assumptions.join(" ")
         );
@@ -58,7 +61,7 @@ fn row(name: &str, bill: &Bill) -> Vec<String> {
         tokens.output,
     ]
     .map(|count| whole(count as f64));
-    let usd = [bill.usd, bill.high_usd].map(|usd| or_unknown(usd, dollars));
+    let usd = [bill.usd, bill.low_usd, bill.high_usd].map(|usd| or_unknown(usd, dollars));
     std::iter::once(name.to_owned())
         .chain(counts)
         .chain(usd)
@@ -79,6 +82,28 @@ impl Power {
             trials(self.trials),
             detects(self.detectable_gain)
         )];
+        let RulingOut {
+            gain_if_arms_agree,
+            gain_if_arms_differ,
+            trials_for_margin,
+        } = self.rules_out;
+        let margin = points(self.margin);
+        sentences.push(format!(
+            "If the arms find the same defects, the plan rules out a gain of over {}; if they find as \
+             many but differ on a third, of over {}.",
+            points(gain_if_arms_agree),
+            points(gain_if_arms_differ)
+        ));
+        if gain_if_arms_agree <= self.margin {
+            sentences.push(format!(
+                "So it can show that fan-out does not pay, at the margin of {margin}."
+            ));
+        } else if let Some(count) = trials_for_margin {
+            sentences.push(format!(
+                "To show that fan-out does not pay, at the margin of {margin}, takes {} or more.",
+                trials(count)
+            ));
+        }
         if let Some((count, gain)) = self.budget_trials.zip(self.budget_detectable_gain) {
             sentences.push(format!(
                 "The budget pays for {}, which can detect {}.",
@@ -94,7 +119,6 @@ impl Power {
                 self.semantic_defects as f64 / self.recurring_share
             ));
         }
-        let margin = points(self.margin);
         sentences.push(match &self.suggestion {
             Some(plan) => format!(
                 "To detect the margin of {margin}: {} of {} defects in {} documents{}.",
@@ -111,7 +135,7 @@ impl Power {
                     .to_owned()
             }
             None => format!(
-                "No plan that this corpus{} can detect the margin of {margin}.",
+                "No plan that this corpus{} can detect a gain as small as the margin of {margin}.",
                 if self.budget_trials.is_some() {
                     " and budget allow"
                 } else {

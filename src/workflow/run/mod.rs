@@ -3,7 +3,9 @@
 mod adaptive;
 mod places;
 mod planning;
+mod raise;
 mod read;
+mod too_long;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -17,7 +19,7 @@ use crate::base::text;
 use crate::engine::{self, Halt, Models};
 use crate::input::verdicts::{self, Verdicts};
 use crate::plan::cost::Prices;
-use crate::plan::experiment::{Experiment, Spending};
+use crate::plan::experiment::{Experiment, Purpose, Spending};
 use crate::plan::model::ModelDefaults;
 use crate::plan::slot::{Part, Slot};
 use crate::plan::source::{Material, OpenSource};
@@ -25,6 +27,7 @@ use crate::record::folder::Folder;
 use crate::record::index::Index;
 use crate::record::journal::{Event, Journal};
 use crate::record::manifest::{self, Manifest};
+use crate::record::reopening::{Raised, Reopening};
 use crate::record::trial_plan::TrialPlan;
 
 /// Where a new run puts things.
@@ -119,13 +122,19 @@ impl ActiveRun {
         })
     }
 
-    /// What `adjust` changes holds for this invocation only.
-    pub fn resume(path: &Path, adjust: impl FnOnce(&mut Spending)) -> Result<Self> {
+    /// What `adjust` changes holds for this invocation only, and what `asked` raises from now on.
+    pub fn resume(path: &Path, asked: Raised, adjust: impl FnOnce(&mut Spending)) -> Result<Self> {
         let (folder, manifest) = Folder::open(path)?;
         let journal = Journal::lock(&folder.journal())?;
-        journal.drop_torn_end(Index::read(&folder)?.whole_length)?;
+        let index = Index::read(&folder)?;
+        journal.drop_torn_end(index.whole_length)?;
         let mut experiment = manifest.located_experiment(path)?;
+        index.raised.apply(&mut experiment);
+        let timeout_so_far = experiment.spending.timeout_seconds;
         adjust(&mut experiment.spending);
+        let mut so_far = experiment.clone();
+        so_far.spending.timeout_seconds = timeout_so_far;
+        asked.apply(&mut experiment);
         experiment.check_limits()?;
         experiment.check_base_url()?;
         let first = Index::read(&folder)?.trials.into_iter().next();
@@ -137,12 +146,21 @@ impl ActiveRun {
             .inbox
             .as_ref()
             .map(|typed| manifest.locate(path, typed));
-        let models = Models::connect(
-            &experiment,
-            &manifest.prices,
-            &manifest.model_defaults,
-            &inbox.unwrap_or(path.join("inbox")),
-        )?;
+        let inbox = inbox.unwrap_or(path.join("inbox"));
+        let connect = |experiment| {
+            Models::connect(
+                experiment,
+                &manifest.prices,
+                &manifest.model_defaults,
+                &inbox,
+            )
+        };
+        let models = connect(&experiment)?;
+        if asked != Raised::default()
+            && let Some(reopening) = raise::of_limits(asked, &so_far, &connect(&so_far)?, &index)?
+        {
+            reopen(&journal, reopening)?;
+        }
         let reuse = (manifest.reuse.as_ref()).map(|typed| manifest.locate_output(path, typed));
         Ok(Self {
             folder,
@@ -189,6 +207,20 @@ impl ActiveRun {
                 self.reuse.as_deref(),
                 index,
             )?;
+            index = Index::read(&self.folder)?;
+            if self.experiment.source.purpose() == Purpose::Audit
+                && stop.is_none()
+                && let Some(reopening) = too_long::divide(&self.folder, &self.experiment, &index)?
+            {
+                reopen(&self.journal, reopening)?;
+                index = Index::read(&self.folder)?;
+                continue;
+            }
+            if stop.is_some() || planned >= self.experiment.trials {
+                for advice in raise::advice(&index) {
+                    text::tell(&format!("note: {advice}"));
+                }
+            }
             if let Some(halt) = stop {
                 self.explain(&halt);
                 return Ok(false);
@@ -200,7 +232,7 @@ impl ActiveRun {
             if planned > 0 {
                 round = adaptive::least_certain(round, &read_one(&self.folder.path)?);
             }
-            self.plan(&Index::read(&self.folder)?, round, planned + 1)?;
+            self.plan(&index, round, planned + 1)?;
             index = Index::read(&self.folder)?;
         }
     }
@@ -242,4 +274,9 @@ impl ActiveRun {
         };
         text::tell(&format!("stopped: {message}"));
     }
+}
+
+fn reopen(journal: &Journal, reopening: Reopening) -> Result<()> {
+    text::tell(&format!("note: {}", reopening.note));
+    journal.append(&Event::Reopened(reopening))
 }

@@ -1,4 +1,5 @@
 pub mod auditor;
+pub mod hosted;
 pub mod lab;
 pub mod server;
 

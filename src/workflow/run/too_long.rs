@@ -1,0 +1,110 @@
+//! An audit halves each task whose prompt the server found too long. A measurement never does,
+//! since how an arm divides its work is what is measured.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::raise::agents_by_arm;
+use crate::input::corpus::Corpus;
+use crate::plan::agent::Ending;
+use crate::plan::arm::Shard;
+use crate::plan::experiment::Experiment;
+use crate::record::folder::Folder;
+use crate::record::index::Index;
+use crate::record::reopening::{Raised, ReopenedArm, Reopening};
+use crate::record::trial_plan::TaskPlan;
+
+const NOTE: &str = "The model found some prompts too long, so their notes were divided further. \
+                    --window or --bytes-per-token would let fanaudit plan for that.";
+
+/// `None` if no such task can be made smaller.
+pub fn divide(
+    folder: &Folder,
+    experiment: &Experiment,
+    index: &Index,
+) -> Result<Option<Reopening>> {
+    let (mut arms, by_arm) = (Vec::new(), agents_by_arm(index));
+    for trial in &index.trials {
+        for (arm, plan) in experiment.arms.iter().zip(&trial.arms) {
+            let is_too_long = |task: &&TaskPlan| {
+                let end = (index.agents.get(&plan.agent_id(&task.id))).and_then(|log| log.closed());
+                end.is_some_and(|end| end.ending == Ending::PromptTooLong)
+            };
+            if !plan.tasks.iter().any(|task| is_too_long(&task)) {
+                continue;
+            }
+            let corpus: Corpus = folder.get(&trial.corpus)?;
+            let (mut tasks, mut replaced) = (Vec::new(), Vec::new());
+            // Tasks that show the same documents stay side by side, and so share a cache.
+            for sharing in plan.tasks.chunk_by(|one, other| one.shard == other.shard) {
+                let (too_long, fitting): (Vec<_>, Vec<_>) = sharing.iter().partition(is_too_long);
+                let parts = match (too_long.is_empty(), &sharing[0].shard) {
+                    (true, _) => Vec::new(),
+                    (false, None) => halves(&Shard::whole(&corpus), &corpus, arm.hops()),
+                    (false, Some(blob)) => halves(&folder.get(blob)?, &corpus, arm.hops()),
+                };
+                if parts.is_empty() {
+                    tasks.extend_from_slice(sharing);
+                    continue;
+                }
+                tasks.extend(fitting.into_iter().cloned());
+                replaced.extend(too_long.iter().map(|task| plan.agent_id(&task.id)));
+                for (number, part) in (1..).zip(parts) {
+                    let shard = folder.put(&part)?;
+                    tasks.extend(too_long.iter().map(|&task| TaskPlan {
+                        id: format!("{}.{number}", task.id),
+                        shard: Some(shard.clone()),
+                        ..task.clone()
+                    }));
+                }
+            }
+            if !replaced.is_empty() {
+                arms.push(ReopenedArm {
+                    tasks: Some(tasks),
+                    ..index.reopen(&plan.id, replaced, &by_arm[&*plan.id])
+                });
+            }
+        }
+    }
+    Ok((!arms.is_empty()).then(|| Reopening {
+        note: NOTE.to_owned(),
+        raised: Raised::default(),
+        arms,
+    }))
+}
+
+/// Two shards of about equal text. A lone note gives up the larger half of its context instead, and
+/// one that has none gives nothing.
+fn halves(shard: &Shard, corpus: &Corpus, hops: usize) -> Vec<Shard> {
+    let size = |path: &String| corpus.text(path).map_or(0, str::len);
+    // How many of `paths` it takes to reach half of their text.
+    let middle = |paths: &[&String]| {
+        let mut left = paths.iter().map(|path| size(path)).sum::<usize>() / 2;
+        let within = paths
+            .iter()
+            .map_while(|path| left.checked_sub(size(path)).map(|it| left = it));
+        within.count().min(paths.len().saturating_sub(1))
+    };
+    let owned = |paths: &[&String]| BTreeSet::from_iter(paths.iter().map(|&path| path.clone()));
+    let judged = shard.judge.iter().collect_vec();
+    if judged.len() > 1 {
+        let parts: [_; 2] = judged.split_at(middle(&judged).max(1)).into();
+        let part = |paths| {
+            let mut part = Shard::around(corpus, owned(paths), hops);
+            (part.context)
+                .retain(|path| shard.judge.contains(path) || shard.context.contains(path));
+            part
+        };
+        return parts.map(part).into();
+    }
+    let context = shard
+        .context
+        .iter()
+        .sorted_by_key(|path| size(path))
+        .collect_vec();
+    let mut smaller = shard.clone();
+    smaller.context = owned(&context[..middle(&context)]);
+    Vec::from_iter((!context.is_empty()).then_some(smaller))
+}
