@@ -74,9 +74,10 @@ impl TrialPlan {
         let is_audit = experiment.source.purpose() == Purpose::Audit;
         let arms = experiment.arms.iter().map(|arm| {
             let gate_findings = match arm.kind {
-                Kind::Lint => Some(material.gates.lint.clone()),
+                Kind::Lint => Some(gate::lint_by(&material.corpus, &material.checklist)),
                 Kind::Prove => Some(gate::prove_findings(
                     &material.corpus,
+                    &material.checklist,
                     &material.check_options,
                 )?),
                 _ => None,

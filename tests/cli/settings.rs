@@ -337,3 +337,37 @@ fn since_reports_changed_settings_and_links_that_the_sites_configuration_broke()
     std::fs::remove_file(wiki.root().join("mkdocs.yml")).unwrap();
     assert_eq!(wiki.run("report saved --format json").stdout, ran.stdout);
 }
+
+#[test]
+fn an_audit_with_flags_that_exclude_a_note_resumes() {
+    let wiki = Wiki::new(&[("a.md", "WRONG\n"), ("b.md", "WRONG\n")]);
+    wiki.audit("--exclude b.md --out saved").exits(1);
+    let ran = wiki.run("resume saved --format json").exits(1);
+    assert_eq!(places(&ran.json(), "findings"), ["a.md:1"]);
+}
+
+#[test]
+fn the_lint_arm_of_an_experiment_scores_stated_rules_and_refuses_others() {
+    let key = "version = 1\n[[defect]]\nid = 'D1'\nrule = 'finished'\nnote = 'Left to do.'\nat = [{ file = 'a.md', lines = [1, 1] }]\n";
+    let unstated = HOUSE_RULES.replace("forbid = 'TODO'", "");
+    let dir = folder(&[
+        ("notes/a.md", "TODO\n"),
+        ("key.toml", key),
+        ("house.toml", HOUSE_RULES),
+        ("unstated.toml", &unstated),
+    ]);
+    let run = |lens: &str| {
+        let flags = format!("--lenses {lens}.toml --out {lens} --trials 1 --format json");
+        fanaudit(
+            dir.path(),
+            &format!("run --corpus notes --key key.toml --arms lint {flags}"),
+        )
+    };
+    assert_eq!(run("house").exits(0).json()["arms"][0]["hits"], 1);
+    assert!(
+        run("unstated")
+            .exits(2)
+            .stderr
+            .contains("lint cannot decide it")
+    );
+}

@@ -387,7 +387,7 @@ fn wikis_put_the_label_first() {
 
 #[test]
 fn logseq() {
-    let page = "- [[care/feeding]] [[Syrup]] ![a](../assets/hive.png)\n\t\t\t- [[no file yet]] ![b](../assets/gone.png)\n\
+    let page = "- [[care/feeding]] [[Syrup]] ![a](../assets/hive.png)\n  <div></div>\n\t\t\t- [[no file yet]] ![b](../assets/gone.png)\n\
         \t- ```\n\t  [a](../gone-code)\n\t  ```\n- ((00000000-0000-0000-0000-000000000001)) ((00000000-0000-0000-0000-000000000002))\n";
     let feeding = "alias:: syrup, sugar\n\n- One\n  id:: 00000000-0000-0000-0000-000000000001\n";
     let files = [
@@ -415,4 +415,23 @@ fn pages_that_include_each_other_end() {
         ("src/b.md", "{{#include a.md}}"),
     ];
     check("src", &files, Some("mdbook"), &["#nope"], &[]);
+}
+
+#[test]
+fn a_page_that_git_ignores_is_left_to_the_build() {
+    let files = [
+        ("mkdocs.yml", ""),
+        (".gitignore", "/docs/reference/cli.md\n*.png\n"),
+        (
+            "docs/a.md",
+            "[a](reference/cli.md#run) [b](reference/gone.md) ![c](gone.png)",
+        ),
+    ];
+    check(
+        "docs",
+        &files,
+        Some("mkdocs"),
+        &["reference/gone.md", "gone.png"],
+        &["reference/cli.md#run"],
+    );
 }

@@ -107,7 +107,9 @@ mod tests {
                     "{}",
                     fix.id
                 );
-                let found = gate::prove_findings(&edit.corpus, &Options::default()).unwrap();
+                let found =
+                    gate::prove_findings(&edit.corpus, &Default::default(), &Options::default())
+                        .unwrap();
                 found
                     .iter()
                     .filter(|finding| finding.file == fix.file)

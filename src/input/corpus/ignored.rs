@@ -12,6 +12,8 @@ use super::events::Events;
 use super::syntax::{Source, pattern};
 
 const KEYWORD: &str = "fanaudit-ignore";
+/// A comment stops covering its block after this many more inside it, which bounds the search.
+const MAX_COMMENTS_IN_BLOCK: usize = 256;
 
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)(?:<!--|\{/\*)[ \t\n]*fanaudit-ignore(.*?)(?:-->|\*/\})"));
@@ -98,6 +100,12 @@ impl Corpus {
             (first..=last).contains(&line)
                 && (comment.rules.is_empty() || comment.rules.iter().any(|id| id == rule))
         };
-        comments.iter().find(applies).map(|it| &*it.reason)
+        let begun = &comments[..comments.partition_point(|it| it.lines[0] <= line)];
+        begun
+            .iter()
+            .rev()
+            .take(MAX_COMMENTS_IN_BLOCK)
+            .find(applies)
+            .map(|it| &*it.reason)
     }
 }

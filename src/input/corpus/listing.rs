@@ -116,7 +116,7 @@ fn is_ignored(rules: &[Gitignore], path: &Path, is_folder: bool) -> bool {
 }
 
 /// One that cannot be read is an error: what it names could be secret, and would reach a model.
-fn gitignore(folder: &Path) -> Result<Gitignore> {
+pub fn gitignore(folder: &Path) -> Result<Gitignore> {
     let path = folder.join(".gitignore");
     let read = || {
         let metadata = fs::metadata(&path)?;

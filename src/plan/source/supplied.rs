@@ -9,7 +9,7 @@ use super::Material;
 use crate::base::text;
 use crate::defects::plant;
 use crate::input::checklist::{Checklist, Lens, builtin_notebook};
-use crate::input::corpus::Corpus;
+use crate::input::corpus::{Corpus, Overrides};
 use crate::plan::experiment::Source;
 
 /// Hashes of what the user supplied, which `resume` compares.
@@ -17,6 +17,13 @@ use crate::plan::experiment::Source;
 pub struct InputHashes {
     pub corpus: Option<String>,
     pub lenses: Option<String>,
+    /// The flags with which the corpus was loaded, and is loaded again to be compared.
+    #[serde(default, skip_serializing_if = "is_default")]
+    flags: Overrides,
+}
+
+fn is_default(flags: &Overrides) -> bool {
+    *flags == Overrides::default()
 }
 
 impl InputHashes {
@@ -24,6 +31,7 @@ impl InputHashes {
         Self {
             corpus: Some(material.corpus.hash()),
             lenses: Some(hash_of(&material.checklist)),
+            flags: material.corpus.settings().flags.clone(),
         }
     }
 
@@ -36,7 +44,7 @@ impl InputHashes {
         let advice = "since this run began; restore the old state, or start a new run";
         let has_corpus = source.root().is_none_or(Path::exists);
         ensure!(
-            !has_corpus || Some(corpus(source)?.hash()) == self.corpus,
+            !has_corpus || Some(corpus(source, &self.flags)?.hash()) == self.corpus,
             "the corpus changed {advice}"
         );
 
@@ -72,7 +80,7 @@ fn hash_of(checklist: &Checklist) -> String {
 
 /// With no key yet, and no gate run.
 pub fn load(source: &Source) -> Result<Material> {
-    let corpus = corpus(source)?;
+    let corpus = corpus(source, &Overrides::default())?;
     let checklist = Checklist::load(&lenses(source, &corpus))?;
     Material::supplied(corpus, checklist, source.lenses())
 }
@@ -87,9 +95,9 @@ impl Material {
     }
 }
 
-fn corpus(source: &Source) -> Result<Corpus> {
+fn corpus(source: &Source, flags: &Overrides) -> Result<Corpus> {
     let corpus = match source.root() {
-        Some(root) => Corpus::load(root)?,
+        Some(root) => Corpus::load_with(root, flags)?,
         None => builtin_notebook(),
     };
     ensure!(

@@ -17,6 +17,7 @@ pub use read::{read, read_one, verdicts_file};
 
 use crate::base::text;
 use crate::engine::{self, Halt, Models};
+use crate::input::gate;
 use crate::input::verdicts::{self, Verdicts};
 use crate::plan::cost::Prices;
 use crate::plan::experiment::{Experiment, Purpose, Spending};
@@ -87,7 +88,11 @@ impl ActiveRun {
         for warning in prices.warnings(&experiment.models()) {
             text::tell(&format!("warning: {warning}"));
         }
-        let next = Some(source.material(&experiment, first)?);
+        let material = source.material(&experiment, first)?;
+        if experiment.arms.iter().any(|arm| !arm.uses_model()) {
+            gate::refuse_unstated_rules(&material.checklist)?;
+        }
+        let next = Some(material);
 
         let folder = Folder::create(&setup.out)?;
         let journal = Journal::lock(&folder.journal())?;

@@ -134,7 +134,10 @@ impl Index {
                 },
             },
             Some(Found::OnDisk(_) | Found::Known) => Target::Elsewhere,
-            None if is_left_to_plugin() || self.may_be_generated(page, link, &name) => {
+            None if is_left_to_plugin()
+                || self.is_built(page, link, &name)
+                || self.may_be_generated(page, link, &name) =>
+            {
                 Target::Unchecked(None)
             }
             None => Target::Missing,
@@ -154,6 +157,17 @@ impl Index {
         let layout = &self.site.layout;
         let mut mounts = layout.pages.iter().chain(&layout.statics);
         mounts.any(|mount| below(source, &mount.folder).is_some())
+    }
+
+    fn is_built(&self, page: Id, link: &Link, name: &str) -> bool {
+        let Some(top) = self.site.top.as_ref().filter(|_| format::is_markdown(name)) else {
+            return false;
+        };
+        let mut sources = self.lookups(link).flat_map(|lookup| match lookup {
+            Lookup::File(base) | Lookup::Page(base) => self.paths(*base, page, name),
+            _ => Vec::new(),
+        });
+        sources.any(|source| self.built.has(top, &source))
     }
 
     /// Whether the link is to an address that the build may make, or that lies beside the site.

@@ -83,8 +83,14 @@ impl Index {
 
     fn ids_of(&self, entry: &Entry) -> Ids {
         let Some((document, text)) = entry.file.document().zip(entry.file.text()) else {
+            // A fragment of HTML is seen whole, but a page gets more from its layout.
+            let text = entry.file.text().unwrap_or_default();
+            let may_have_ids = entry.address.is_some()
+                || ["id=", "include ", "\n#"]
+                    .iter()
+                    .any(|it| text.contains(it));
             return Ids {
-                is_open: entry.is_page,
+                is_open: entry.is_page && may_have_ids,
                 ..Ids::default()
             };
         };
@@ -105,9 +111,8 @@ impl Index {
             self.add_slugs(style, document, text, &mut ids);
         }
         let headings = document.headings.iter().map(|heading| &heading.text);
-        ids.is_open |= headings
-            .clone()
-            .any(|heading| heading.contains(PLACEHOLDER));
+        let mut named = headings.clone().chain(&document.html_ids);
+        ids.is_open |= named.any(|name| name.contains(PLACEHOLDER));
         if layout.has_own_slugs {
             ids.possible
                 .extend(headings.map(|heading| letters(&fold(heading))));

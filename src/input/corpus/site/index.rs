@@ -8,6 +8,7 @@ use globset::{Glob, GlobSet};
 use regex::Regex;
 
 use super::Site;
+use super::built::Built;
 use super::folder::on_disk;
 use super::ids::{Ids, groups};
 use super::page::{Page, address, is_index, stem_of};
@@ -47,6 +48,7 @@ pub struct Index {
     pub(super) known: HashSet<String>,
     pub(super) by_label: HashMap<String, Id>,
     pub(super) generated: GlobSet,
+    pub(super) built: Built,
     pub(super) plugin_links: Vec<(Form, Regex)>,
     pub(super) built_in_ids: Option<Regex>,
     pub(super) labels: Option<Regex>,
@@ -67,6 +69,7 @@ impl Index {
             known: HashSet::new(),
             by_label: HashMap::new(),
             generated: GlobSet::empty(),
+            built: Built::default(),
             plugin_links: plugin_links
                 .filter_map(|(form, it)| Some((*form, Regex::new(it).ok()?)))
                 .collect(),

@@ -1,5 +1,6 @@
 //! A documentation site, read as its generator reads it. None of the site's code is run.
 
+mod built;
 mod find;
 mod folder;
 mod follow;

@@ -114,8 +114,7 @@ impl Syntax {
     pub fn template() -> Self {
         Self {
             marks: vec![
-                Meaning::Hidden.anywhere(r"(?s)<%#.*?%>"),
-                Meaning::Content.anywhere(r"(?s)<%[^=%].*?%>"),
+                Meaning::Hidden.anywhere(r"(?s)<%[^=%].*?%>"),
                 Meaning::Content.anywhere(r"(?s)\{%.*?%\}"),
                 Meaning::Content.anywhere(r"(?m)^<%=[^%]*%>$"),
                 Meaning::Words.anywhere(r"(?s)<%=.*?%>"),

@@ -15,7 +15,8 @@ use serde::Serialize;
 use super::lint::finding_at;
 use super::sandbox::CommandOutput;
 use super::scratch::{self, Scratch};
-use super::{Check, Options, Status, Verification, lint, verify};
+use super::{Check, Options, Status, Verification, lint_by, verify};
+use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use evidence::Evidence;
@@ -83,7 +84,11 @@ pub fn prove(corpus: &Corpus, options: &Options) -> Result<Verification> {
 pub const FALSE_GREEN_CHECK: &str = "false-green-check";
 
 /// What `lint` finds, and a `false-green-check` for each check that proving exposes.
-pub fn prove_findings(corpus: &Corpus, options: &Options) -> Result<Vec<Finding>> {
+pub fn prove_findings(
+    corpus: &Corpus,
+    checklist: &Checklist,
+    options: &Options,
+) -> Result<Vec<Finding>> {
     let checks = prove(corpus, options)?.checks;
     let false_greens = checks.iter().filter_map(|check| {
         let verdict = check.verdict.as_ref()?;
@@ -105,7 +110,10 @@ pub fn prove_findings(corpus: &Corpus, options: &Options) -> Result<Vec<Finding>
             scenario,
         ))
     });
-    Ok(lint(corpus).into_iter().chain(false_greens).collect())
+    Ok(lint_by(corpus, checklist)
+        .into_iter()
+        .chain(false_greens)
+        .collect())
 }
 
 fn prove_one(

@@ -48,6 +48,7 @@ fn syntax() -> Syntax {
             // Macros, and HTML that is written as data.
             Hidden.in_prose(r"\{\{[^{}\n]*\}\}|\[:[a-z].*\]"),
         ],
+        wrappers: Some(pattern("^</?[A-Za-z]")),
         lacks_indented_code: true,
         ..Syntax::default()
     }

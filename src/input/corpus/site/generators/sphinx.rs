@@ -28,7 +28,7 @@ pub static GENERATOR: Generator = Generator {
     folds_ids: true,
     built_in_ids: Some("^id[0-9]+$"),
     labels: Some(concat!(
-        r"(?m)^[ \t>]*\(([^()\n]+)\)= *$|^[ \t]*:?(?:name|label): +(.+)$|^[ \t]*\.\. _([^:\n]+): *$",
+        r"(?m)^[ \t>]*\(([^()\n]+)\)= *$|^[ \t]*:?(?:name|label): +(.+)$|^[ \t]*\.\. _`?([^:`\n]+)`?: *$",
         r"|\{[^{}\n#]*#([^ {}\n]+)[^{}\n]*\}|\$\$ *\(([^()\n]+)\)",
         // A figure's name, and a term of a glossary.
         r"|\{figure-md\} +(.+)|^([^:\n].*)\n: ",
