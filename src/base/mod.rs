@@ -5,5 +5,6 @@ pub mod file;
 pub mod number;
 pub mod path;
 pub mod platform;
+pub mod progress;
 pub mod random;
 pub mod text;

@@ -7,11 +7,14 @@ use serde_json::json;
 
 use super::Exit;
 use super::output::{self, Format};
+use crate::base::progress;
 use crate::base::text;
 use crate::defects::plant::{self, Edits, Paths, Spec};
 use crate::defects::probe;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
+
+const PROBE_SEEDS: u64 = 10;
 
 /// Plants defects in a copy of any corpus, and writes their key
 ///
@@ -48,9 +51,10 @@ pub struct Args {
     /// A TOML file of your own edits, for your own rules
     #[arg(long, value_name = "FILE")]
     edits: Option<PathBuf>,
-    /// How many seeds the leak probe plants in memory; 0 skips it
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(..=100))]
-    probe_seeds: u64,
+    /// How many seeds the leak probe plants in memory; 0 skips it [default: 10, in a sample of a
+    /// large corpus]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=100))]
+    probe_seeds: Option<u64>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -87,17 +91,32 @@ pub fn execute(args: Args) -> Result<Exit> {
         core_docs: None,
     };
     let planted = plant::plant(&source, &checklist, &spec, &edits)?;
+    let shown = progress::spinner("writing the copy");
     planted.save(&source, &paths)?;
+    drop(shown);
     for warning in &planted.warnings {
         text::tell(&format!("warning: {warning}"));
     }
 
-    let leaks = (args.probe_seeds > 0).then(|| {
-        let seeds = (0..args.probe_seeds).map(|offset| args.seed.wrapping_add(offset));
-        let specs = seeds.map(|seed| Spec { seed, ..spec }).collect_vec();
-        let copies = plant::plant_each(&source, &checklist, &specs, &edits)
+    let probe_seeds = args.probe_seeds.unwrap_or(PROBE_SEEDS);
+    let leaks = (probe_seeds > 0).then(|| {
+        // An edit of the user's own may name any note.
+        let is_free = args.probe_seeds.is_none() && args.edits.is_none();
+        let stand_in = is_free.then(|| plant::stand_in(&source)).flatten();
+        let probed = stand_in.as_ref().unwrap_or(&source);
+        let size = probed.documents().count();
+        if stand_in.is_some() {
+            output::notice(&format!(
+                "the leak probe plants a sample of {size} documents; --probe-seeds {PROBE_SEEDS} probes all"
+            ));
+        }
+        let docs = spec.docs.map(|docs| docs.min(size));
+        let seeds = (0..probe_seeds).map(|offset| args.seed.wrapping_add(offset));
+        let specs = seeds.map(|seed| Spec { seed, docs, ..spec }).collect_vec();
+        let copies = plant::plant_each(probed, &checklist, &specs, &edits)
             .into_iter()
             .flatten();
+        let _shown = progress::spinner("probing for leaks");
         probe::run(
             &copies.map(|copy| (copy.corpus, copy.key)).collect_vec(),
             &checklist,
@@ -143,11 +162,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         writeln!(shown, "{defects:>5}  {name}")?;
     }
     if let Some(leaks) = leaks {
-        write!(
-            shown,
-            "\nLeak probe over {} seeds:\n{leaks}",
-            args.probe_seeds
-        )?;
+        write!(shown, "\nLeak probe over {probe_seeds} seeds:\n{leaks}")?;
     }
     output::print(&text::printable(&shown))?;
     Ok(Exit::Done)

@@ -64,6 +64,10 @@ enum Within {
 }
 
 impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         Self::parse(&text::read(path)?, &path.display().to_string())
     }

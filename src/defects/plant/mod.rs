@@ -22,6 +22,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use crate::base::progress;
 use crate::base::random::Random;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
@@ -34,6 +35,9 @@ pub use save::Paths;
 use site::Site;
 
 pub const MAX_DEFECTS: usize = 1000;
+
+/// The most text that is planted many times over to learn about the planters.
+const STAND_IN_BYTES: usize = 1_500_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spec {
@@ -74,7 +78,19 @@ pub fn plant(
     spec: &Spec,
     edits: &Edits,
 ) -> Result<Planted> {
-    plant_in(source, &read::notes(source), checklist, spec, edits)
+    let notes = read::notes(source);
+    let _shown = progress::spinner("looking for edits");
+    plant_in(source, &notes, checklist, spec, edits)
+}
+
+/// A linked sample of a corpus that is too large to plant many times over.
+pub fn stand_in(source: &Corpus) -> Option<Corpus> {
+    let sizes = source
+        .documents()
+        .map(|path| source.text(path).map_or(0, str::len));
+    let (documents, bytes) = (source.documents().count(), sizes.sum::<usize>());
+    let size = (documents * STAND_IN_BYTES).div_ceil(bytes.max(1));
+    (size < documents).then(|| sample_as_it_is(source, size, 0).ok())?
 }
 
 /// As `plant` for each spec, reading the source once.
@@ -85,9 +101,11 @@ pub fn plant_each(
     edits: &Edits,
 ) -> Vec<Result<Planted>> {
     let notes = read::notes(source);
+    let shown = progress::bar("planting trial copies", specs.len());
     specs
         .par_iter()
         .map(|spec| plant_in(source, &notes, checklist, spec, edits))
+        .inspect(|_| shown.step())
         .collect()
 }
 

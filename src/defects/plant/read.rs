@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::note::{Link, List, Note, Notes, Sentence, Span, Word};
 use super::words::{self, pattern};
+use crate::base::progress;
 use crate::input::corpus::Corpus;
 
 /// A document that does not parse is left out, and so left as it is.
@@ -16,9 +17,11 @@ pub fn notes(corpus: &Corpus) -> Notes<'_> {
             .is_some_and(|found| found.problem.is_none())
     };
     let paths: Vec<_> = corpus.documents().filter(parses).collect();
+    let shown = progress::bar("reading notes", paths.len());
     Notes(
         paths
             .into_par_iter()
+            .inspect(|_| shown.step())
             .filter_map(|path| note(corpus, path))
             .collect(),
     )

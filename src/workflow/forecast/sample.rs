@@ -41,15 +41,22 @@ impl Sample {
             amounts,
         } = source
         {
-            let (corpus, checklist) = (&clean.corpus, &clean.checklist);
+            let checklist = &clean.checklist;
             let specs = (1..=TRIALS_TRIED)
                 .map(|number| amounts.plant_spec(experiment, &Slot::round(experiment, number)[0]))
                 .collect_vec();
+            let is_plain = specs[0].docs.is_none() && edits.is_empty();
+            let stand_in = is_plain.then(|| plant::stand_in(&clean.corpus)).flatten();
+            let corpus = stand_in.as_ref().unwrap_or(&clean.corpus);
             let planted = plant::plant_each(corpus, checklist, &specs, edits);
             let keys = planted.iter().flatten().map(|it| &it.key.defects);
-            self.defects = keys.clone().map(Vec::len).fold(self.defects, usize::min);
+            if stand_in.is_none() {
+                self.defects = keys.clone().map(Vec::len).fold(self.defects, usize::min);
+            }
             let trials = keys.map(|defects| semantic(defects, checklist));
-            self.semantic.recurring = recurring(&trials.collect_vec());
+            // The places to plant in grow with the corpus, so a defect recurs that much less often.
+            let share = corpus.documents().count() as f64 / clean.corpus.documents().count() as f64;
+            self.semantic.recurring = recurring(&trials.collect_vec()) * share;
         }
         self
     }

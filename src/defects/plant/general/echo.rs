@@ -1,8 +1,10 @@
 //! Finds sentences that say the same thing twice, so that changing one makes them disagree.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::defects::plant::note::{Note, Notes, Said, Sentence};
 
@@ -17,26 +19,34 @@ pub struct Echo<'a> {
 }
 
 pub fn find<'a>(notes: &'a Notes<'a>) -> Vec<Echo<'a>> {
-    let current = notes.0.iter().filter(|note| !note.is_replaced());
+    let current = notes.0.par_iter().filter(|note| !note.is_replaced());
     let all: Vec<Said> = current
-        .flat_map(Note::said)
+        .flat_map_iter(Note::said)
         .filter(|said| said.sentence.is_statement())
         .collect();
-    let mut by_phrase: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
-    for (index, said) in all.iter().enumerate() {
-        for phrase in content(said.sentence).tuple_windows().unique() {
-            by_phrase.entry(phrase).or_default().push(index);
+    let hasher = RandomState::new();
+    let of_sentence = |(index, said): (usize, &Said<'a>)| {
+        let phrases = content(said.sentence).tuple_windows::<(_, _)>();
+        let hasher = &hasher;
+        phrases.map(move |phrase| (hasher.hash_one(phrase), index))
+    };
+    let mut phrases: Vec<_> = all
+        .par_iter()
+        .enumerate()
+        .flat_map_iter(of_sentence)
+        .collect();
+    phrases.par_sort_unstable();
+    phrases.dedup();
+    let mut near = vec![BTreeSet::new(); all.len()];
+    for sharing in phrases.chunk_by(|a, b| a.0 == b.0) {
+        if (2..=MAX_REPEATS).contains(&sharing.len()) {
+            for &(_, index) in sharing {
+                near[index].extend(sharing.iter().map(|&(_, other)| other));
+            }
         }
     }
-    let echo = |said: &Said<'a>| {
-        let sharing = content(said.sentence)
-            .tuple_windows()
-            .map(|phrase| &by_phrase[&phrase]);
-        let near: BTreeSet<_> = sharing
-            .filter(|s| s.len() <= MAX_REPEATS)
-            .flatten()
-            .collect();
-        let others = near.into_iter().map(|&index| all[index]);
+    let echo = |(said, near): (&Said<'a>, BTreeSet<usize>)| {
+        let others = near.into_iter().map(|index| all[index]);
         let witnesses =
             others.filter(|other| apart(said, other) && agree(said.sentence, other.sentence));
         Echo {
@@ -44,7 +54,7 @@ pub fn find<'a>(notes: &'a Notes<'a>) -> Vec<Echo<'a>> {
             witnesses: witnesses.collect(),
         }
     };
-    all.iter()
+    (all.par_iter().zip(near))
         .map(echo)
         .filter(|echo| !echo.witnesses.is_empty())
         .collect()

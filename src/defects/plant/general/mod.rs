@@ -23,24 +23,35 @@ const NAME: &str = "wrong-name";
 
 /// The sites of each planter.
 pub fn sites<'a>(notes: &'a Notes<'a>, random: &mut Random) -> Vec<Vec<Site>> {
-    let echoes = echo::find(notes);
-    let successions = currency::successions(notes);
-    vec![
-        contradictions::reversed_echoes(&echoes),
-        contradictions::reversed_decisions(notes),
-        currency::lost_notices(&successions),
-        currency::old_values(notes),
-        currency::retired_targets(notes, random),
-        citations::wrong_record_numbers(notes, random),
-        citations::wrong_targets(notes, random),
-        citations::wrong_figures(notes, random),
-        numbers::miscounts(notes, random),
-        numbers::changed_figures(notes, random),
-        numbers::misnumbered_records(notes),
-        numbers::early_dates(notes),
-        names::similar_systems(notes),
-        names::misspelt_abbreviations(notes),
-        names::wrong_people(notes),
-        names::swapped_terms(&echoes),
-    ]
+    // The planters that draw on `random` keep their order, so that a seed keeps its defects.
+    let drawn = || {
+        [
+            currency::retired_targets(notes, random),
+            citations::wrong_record_numbers(notes, random),
+            citations::wrong_targets(notes, random),
+            citations::wrong_figures(notes, random),
+            numbers::miscounts(notes, random),
+            numbers::changed_figures(notes, random),
+        ]
+    };
+    let fixed = || {
+        let echoes = echo::find(notes);
+        let before = [
+            contradictions::reversed_echoes(&echoes),
+            contradictions::reversed_decisions(notes),
+            currency::lost_notices(&currency::successions(notes)),
+            currency::old_values(notes),
+        ];
+        let after = [
+            numbers::misnumbered_records(notes),
+            numbers::early_dates(notes),
+            names::similar_systems(notes),
+            names::misspelt_abbreviations(notes),
+            names::wrong_people(notes),
+            names::swapped_terms(&echoes),
+        ];
+        (before, after)
+    };
+    let ((before, after), drawn) = rayon::join(fixed, drawn);
+    before.into_iter().chain(drawn).chain(after).collect()
 }

@@ -132,13 +132,14 @@ pub fn changed_figures<'a>(notes: &'a Notes<'a>, random: &mut Random) -> Vec<Sit
         for (index, word) in said.sentence.words.iter().enumerate() {
             let is_figure = match words::number(&word.lower) {
                 Some(value) => value > 1,
-                None => pattern!(r"^[0-9][0-9.:/-]+$").is_match(&word.lower),
+                None => {
+                    word.lower.starts_with(|c: char| c.is_ascii_digit())
+                        && pattern!(r"^[0-9][0-9.:/-]+$").is_match(&word.lower)
+                }
             };
-            let before = said.sentence.words[..index]
-                .iter()
-                .rev()
-                .find_map(|word| word.stem.as_deref());
             if is_figure && !said.sentence.text[..word.span.start].ends_with(['-', '#', '_']) {
+                let mut before = said.sentence.words[..index].iter().rev();
+                let before = before.find_map(|word| word.stem.as_deref());
                 let beside = unit(said.sentence, index).or(before);
                 by_figure
                     .entry((word.stem.as_deref(), beside))
