@@ -72,7 +72,7 @@ impl CorpusFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct ComparisonFlags {
-    /// Each is KIND[:N][+votes=M][+verifier]; the kinds are solo, panel, repeat, shard, grid, lint
+    /// Each is KIND[:N][+hops=H][+votes=M][+verifier]; the kinds are solo, panel, repeat, shard, grid, lint
     /// and prove [default: solo,panel]
     #[arg(long, value_name = "ARMS", value_delimiter = ',')]
     arms: Vec<Arm>,

@@ -12,7 +12,7 @@ use super::prefix_cache::{PrefixCache, PrefixUse};
 use super::spender::{Halt, Spender};
 use crate::base::file::write_whole;
 use crate::base::text;
-use crate::plan::agent::{Caller, Ending, Stopped};
+use crate::plan::agent::{Caller, Ending, Kept, Stopped};
 use crate::plan::cost::{Day, Price, Tokens, Usage};
 use crate::plan::model::{Failure, FailureKind, Reply, Request, Stop, Tokenizer, Turn};
 use crate::record::index::{AgentLog, Saved};
@@ -36,7 +36,7 @@ pub struct AgentCalls<'a> {
     /// The text of every reply so far, by turn.
     pub texts: Vec<(u32, String)>,
     /// Replies to keep for later runs if the agent ends well.
-    pub fresh: Vec<(PathBuf, Reply)>,
+    pub fresh: Vec<(PathBuf, Kept)>,
     /// The files of the replies that earlier runs kept.
     pub reused: Vec<PathBuf>,
 }
@@ -82,7 +82,7 @@ impl AgentCalls<'_> {
             self.model.fingerprint,
             copy,
             system,
-            shared,
+            Kept::key(shared),
             task,
             turns,
             tools,
@@ -91,10 +91,11 @@ impl AgentCalls<'_> {
         let path = folder.join(text::sha256(asked.to_string()) + ".json");
         let kept = std::fs::read(&path)
             .ok()
-            .and_then(|bytes| serde_json::from_slice::<Reply>(&bytes).ok());
-        let Some(reply) = kept else {
+            .and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok())
+            .filter(|kept| kept.is_true_of(shared));
+        let Some(Kept { reply, .. }) = kept else {
             let reply = self.ask(turn, request).await?;
-            self.fresh.push((path, reply.clone()));
+            self.fresh.push((path, Kept::new(reply.clone(), shared)));
             return Ok(reply);
         };
         self.reused.push(path);
@@ -104,13 +105,13 @@ impl AgentCalls<'_> {
     }
 
     pub fn keep_for_reuse(&self) -> Result<()> {
-        for (path, reply) in self
+        for (path, kept) in self
             .fresh
             .iter()
-            .filter(|(_, reply)| reply.stop != Stop::Unusable)
+            .filter(|(_, kept)| kept.reply.stop != Stop::Unusable)
         {
             std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-            write_whole(path, &serde_json::to_string(reply)?)?;
+            write_whole(path, &serde_json::to_string(kept)?)?;
         }
         Ok(())
     }

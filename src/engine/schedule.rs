@@ -253,7 +253,9 @@ impl<'a> Engine<'a> {
         if let Some(saved) = self.index.handovers.get(&(arm.clone(), stage.clone())) {
             return Ok(saved.clone());
         }
-        let batches = step.stage.take_over(earlier, step.inputs);
+        let batches = step
+            .stage
+            .take_over(earlier, step.inputs, step.planned.model.limits);
         self.spender.journal.append(&Event::Handover {
             arm,
             stage,

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod arm;
 pub mod cost;
+pub mod division;
 pub mod experiment;
 pub mod model;
 pub mod slot;

@@ -237,6 +237,123 @@ fn a_large_corpus_is_sharded_and_an_edit_pays_for_its_own_shard() {
     assert_eq!(places(&audit["findings"]), ["n7.md:5"]);
 }
 
+/// 40 notes on subjects of their own, of which the first and last disagree and share no link.
+pub fn large_wiki() -> Wiki {
+    let wiki = Wiki::new(&[]);
+    for number in 0..40 {
+        let words = |part| (0..40).map(move |word| format!("w{number}p{part}n{word} "));
+        let parts = (0..3).map(|part| String::from_iter(words(part)) + "\n\n");
+        let text = format!("# Note {number}\n\n{}", String::from_iter(parts));
+        wiki.write(&format!("n{number:02}.md"), &text);
+    }
+    wiki.append("n00.md", "## Backups\n\nBackups are retained a month.\n");
+    wiki.append("n39.md", "## Copies\n\nWe retain a backup for a week.\n");
+    wiki
+}
+
+impl Wiki {
+    pub fn append(&self, name: &str, text: &str) {
+        self.write(name, &(self.read(name) + text));
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root().join("notes").join(name)).unwrap()
+    }
+
+    /// The packets of a command that is left waiting for them.
+    fn packets(&self, line: &str) -> Vec<String> {
+        let _ = fs::remove_dir_all(self.root().join("inbox"));
+        self.with_model(&format!("{line} --inbox inbox"), "inbox/any")
+            .exits(3);
+        let packets = files_holding(&self.root().join("inbox"), "# How to reply");
+        packets
+            .iter()
+            .map(|it| fs::read_to_string(it).unwrap())
+            .collect()
+    }
+}
+
+#[test]
+fn notes_that_share_a_subject_and_no_link_meet_in_a_shard_and_after_a_change() {
+    let wiki = large_wiki().committed();
+    let meet = |flags: &str| {
+        let packets = wiki.packets(&format!("audit notes --window 6000 {flags}"));
+        packets
+            .into_iter()
+            .find(|it| it.contains("a month.") && it.contains("a week."))
+    };
+    assert_eq!(meet("--arms shard+hops=1"), None);
+    assert!(meet("").is_some());
+    wiki.append("n00.md", "\nNo backup is deleted sooner.\n");
+    assert_eq!(meet("--arms shard+hops=1 --since HEAD"), None);
+    assert_has(
+        &meet("--since HEAD").unwrap(),
+        "=== n39.md === (excerpts)\n1| # Note 39\n…\n9| ## Copies\n11| We retain a backup for a week.\n",
+    );
+}
+
+#[test]
+fn an_edit_pays_for_the_shards_that_show_it_and_for_replies_that_cite_a_moved_line() {
+    let wiki = large_wiki();
+    let calls = || {
+        wiki.audit("--window 6000 --warn all").exits(0);
+        wiki.calls()
+    };
+    let move_down = || {
+        let moved = wiki
+            .read("n39.md")
+            .replacen("w39p0n1 ", "w39p0n1\nw39p0n1 ", 1);
+        wiki.write("n39.md", &moved);
+    };
+    assert!(calls() > 5);
+    wiki.write("n39.md", &wiki.read("n39.md").replace("a week", "a day"));
+    assert_eq!(calls(), 2);
+    move_down();
+    assert_eq!(calls(), 1);
+    wiki.append("n00.md", "\n# Z\n\nWRONG cites n39.md 12\n");
+    calls();
+    move_down();
+    assert_eq!(calls(), 2);
+}
+
+#[test]
+fn the_pairs_that_were_never_compared_are_counted() {
+    let wiki = large_wiki();
+    let pairs = |flags| wiki.audit(flags).exits(0).json()["coverage"]["pairs"].clone();
+    let whole = json!({"compared": 780, "compared_in_part": 0, "never_compared": 0});
+    assert_eq!(pairs("--format json"), whole);
+    let divided = pairs("--window 6000 --format json");
+    let count = |name: &str| divided[name].as_u64().unwrap();
+    assert!(count("compared_in_part") > 0 && count("never_compared") > 500);
+    assert_eq!(
+        count("compared") + count("compared_in_part") + count("never_compared"),
+        780
+    );
+    let said = format!("{} not compared", count("never_compared"));
+    assert_has(&wiki.audit("--window 6000").stdout, &said);
+}
+
+#[test]
+fn a_finding_on_an_index_page_fits_its_verifier() {
+    let wiki = large_wiki();
+    let links = (0..40).map(|number| format!("- [[n{number:02}]]\n"));
+    wiki.write("index.md", &(String::from_iter(links) + "\nWRONG\n"));
+    let verifier = r#"prompt=$(cat)
+case $prompt in
+*"Try to refute"*"42| WRONG"*) echo '{"verdicts": [{"finding": 1, "verdict": "refuted", "file": "index.md", "quote": "- [[n00]] - [[n01]]"}]}' ;;
+*) printf '%s\n' "$prompt" | sh "$(dirname "$0")/auditor.sh" contradiction ;;
+esac"#;
+    fs::write(wiki.root().join("both.sh"), verifier).unwrap();
+    let model = format!("command/sh {}/both.sh", wiki.root().display());
+    let command = "audit notes --window 6000 --arms solo+verifier";
+    assert_has(
+        &wiki.with_model(command, &model).exits(0).stdout,
+        "1 outvoted or refuted",
+    );
+    let failed = wiki.audit("--window 6000 --arms solo+verifier").exits(3);
+    assert_has(&failed.stdout, "Not verified (agent ");
+}
+
 #[test]
 fn checks_run_only_when_asked() {
     let wiki = Wiki::new(&[("a.md", "---\ncheck: exit 4\n---\n# A\n")]);

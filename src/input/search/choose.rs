@@ -1,5 +1,7 @@
 //! What a task is shown beside its own text.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use itertools::Itertools;
 
 use super::index::{self, Terms};
@@ -10,6 +12,9 @@ use super::{Excerpts, Search};
 const CHOICES: usize = 32;
 /// An excerpt of a shorter file would save little.
 const SHORT_FILE_BYTES: u64 = 1_200;
+
+/// For each changed file, the lines that changed.
+pub type ChangedLines = BTreeMap<String, BTreeSet<u32>>;
 
 impl Search {
     /// The cited blocks with their surroundings, and the passages that bear on them, within
@@ -43,6 +48,48 @@ impl Search {
         selection.into_excerpts()
     }
 
+    /// What bears on the `judged` documents from outside them, within `bytes`. Their evidence
+    /// comes first, and whole. With `changed`, the rest is only what bears on a change.
+    pub fn beside(
+        &self,
+        judged: &BTreeSet<String>,
+        changed: Option<&ChangedLines>,
+        bytes: u64,
+    ) -> Excerpts {
+        let own: BTreeSet<usize> = judged.iter().filter_map(|it| self.file(it)).collect();
+        let is_outside = |file: usize| !own.contains(&file);
+        let mut selection = Selection::new(self, bytes);
+        let evidence = own.iter().flat_map(|&file| &self.files[file].evidence);
+        let evidence = evidence.copied().filter(|&file| is_outside(file)).unique();
+        for file in evidence.sorted_by_key(|&file| self.files[file].bytes) {
+            selection.add_file(file, selection.left());
+        }
+        let mut scores = vec![0.0; self.entries.len()];
+        let mut offers = Vec::new();
+        let mut changed_targets = BTreeSet::new();
+        for passage in own.iter().flat_map(|&it| self.files[it].passages.clone()) {
+            let is_changed = |file: &usize| {
+                changed.is_some_and(|changed| changed.contains_key(&self.files[*file].path))
+            };
+            let targets = self.targets(passage).filter(|&file| is_outside(file));
+            let targets = targets.filter(is_changed).collect_vec();
+            if changed.is_none_or(|changed| self.has_changed(passage, changed)) {
+                offers.extend(self.offers(passage, is_outside, &mut scores));
+            } else {
+                for &file in &targets {
+                    let query = self.index.query(&self.entries[passage].terms, 2);
+                    offers.extend(self.best_of(file, &query, &[]));
+                }
+            }
+            changed_targets.extend(targets);
+        }
+        for (file, changed) in changed_targets.into_iter().cartesian_product(changed) {
+            offers.extend(self.changes_in(file, changed));
+        }
+        selection.fill(offers);
+        selection.into_excerpts()
+    }
+
     /// The passages nearest to some words, in files whose path starts with `folder`. Best first.
     pub fn find(&self, words: &str, folder: &str, count: usize) -> Vec<Excerpts> {
         let query = self.index.query(&index::terms(words), 1);
@@ -55,6 +102,19 @@ impl Search {
             selection.into_excerpts()
         };
         nearest.into_iter().map(excerpt).collect()
+    }
+
+    fn has_changed(&self, passage: usize, changed: &ChangedLines) -> bool {
+        let entry = &self.entries[passage];
+        let lines = changed.get(&self.files[entry.file].path);
+        lines.is_some_and(|it| it.range(entry.lines[0]..=entry.lines[1]).next().is_some())
+    }
+
+    fn changes_in(&self, file: usize, changed: &ChangedLines) -> impl Iterator<Item = Offer> {
+        let path = &self.files[file].path;
+        let lines = changed.get(path).into_iter().flatten();
+        let passages = lines.filter_map(|&line| self.passage_at(path, line));
+        passages.dedup().map(|passage| Offer::sure(0, passage))
     }
 
     /// The file's opening, and then outwards from the passage.

@@ -1,6 +1,6 @@
 //! The parts of files that a task is shown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,10 @@ impl Excerpts {
         Self(files)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
@@ -43,6 +47,24 @@ impl Excerpts {
             let rest = corpus.text_from_line(path, first).unwrap_or_default();
             (first..=last).zip(rest.lines())
         })
+    }
+
+    /// The file with every other line left blank, so that its lines keep their numbers.
+    pub fn blanked(&self, corpus: &Corpus, path: &str) -> String {
+        let (mut text, mut next) = (String::new(), 1);
+        for (number, line) in self.lines(corpus, path) {
+            text.extend((next..number).map(|_| "\n").chain([line, "\n"]));
+            next = number + 1;
+        }
+        text
+    }
+
+    /// Removes the files of which nothing is left out, and names them.
+    pub fn take_whole(&mut self, corpus: &Corpus) -> BTreeSet<String> {
+        let whole = self.files().filter(|path| self.is_whole(corpus, path));
+        let whole: BTreeSet<String> = whole.map(str::to_owned).collect();
+        self.0.retain(|path, _| !whole.contains(path));
+        whole
     }
 
     pub fn is_whole(&self, corpus: &Corpus, path: &str) -> bool {

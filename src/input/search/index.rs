@@ -13,6 +13,8 @@ const USUAL_TERMS: f32 = 60.0;
 /// These two bound the work of one query, whatever the size of the corpus.
 const QUERY_TERMS: usize = 32;
 const PASSAGES_PER_TERM: usize = 128;
+/// A term in more passages than this, and in most of them, names no subject.
+const FEW_PASSAGES: usize = 8;
 
 /// Terms with their weights, in order of term.
 pub type Terms = Vec<(u64, f32)>;
@@ -59,7 +61,8 @@ impl Index {
             passages.shrink_to_fit();
             Postings { rarity, passages }
         };
-        let lists = lists.into_iter();
+        let lists =
+            (lists.into_iter()).filter(|(_, list)| list.len() <= FEW_PASSAGES.max(count / 2));
         Self(lists.map(|(term, list)| (term, postings(list))).collect())
     }
 

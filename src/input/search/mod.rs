@@ -19,13 +19,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::corpus::Corpus;
+pub use choose::ChangedLines;
 pub use excerpts::Excerpts;
 use index::{Index, Terms};
-use links::evidence;
+pub use links::evidence;
 use passages::Passage;
-
-/// The number and bar before a line, or the mark for lines that are left out.
-const LINE_BYTES: u64 = 5;
 
 /// Building it reads the whole corpus, so build it once for many calls.
 pub struct Search {
@@ -51,7 +49,7 @@ struct Entry {
     bytes: u64,
     /// The number and the bytes of each line that it is read under.
     under: Vec<(u32, u64)>,
-    /// Equal in copies.
+    /// Equal in copies, whatever their headings.
     digest: u64,
     terms: Terms,
     /// The other files that it links to.
@@ -130,23 +128,27 @@ impl Entry {
         let under = passage.under.iter();
         let words = || String::from_iter(under.clone().map(|it| it.1).chain([passage.text]));
         let mut hasher = DefaultHasher::new();
-        passage.text.trim().hash(&mut hasher);
+        let body = passage.text.lines().filter(|line| !line.starts_with('#'));
+        (body.filter(|line| !line.is_empty())).for_each(|line| line.hash(&mut hasher));
         Self {
             file,
             lines: passage.lines,
-            bytes: bytes_shown(passage.text),
+            bytes: bytes_shown(passage.lines[0], passage.text),
             digest: hasher.finish(),
             terms: match is_used {
                 true => index::terms(&words()),
                 false => Terms::new(),
             },
-            under: under.map(|it| (it.0, bytes_shown(it.1))).collect(),
+            under: under.map(|it| (it.0, bytes_shown(it.0, it.1))).collect(),
             targets: Vec::new(),
         }
     }
 }
 
-fn bytes_shown(text: &str) -> u64 {
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    text.len() as u64 + LINE_BYTES * (lines.count() as u64 + 1)
+/// In a prompt, where each line that is not blank stands behind its number.
+fn bytes_shown(first_line: u32, text: &str) -> u64 {
+    let lines = (first_line..).zip(text.lines());
+    let filled = lines.filter(|(_, line)| !line.trim().is_empty());
+    let bytes = filled.map(|(number, line)| number.ilog10() as usize + "1| \n".len() + line.len());
+    bytes.sum::<usize>() as u64
 }

@@ -7,6 +7,8 @@ use super::{Excerpts, Search};
 
 /// A file's header, beside its path.
 const HEADER_BYTES: u64 = 21;
+/// The mark for lines that are left out.
+const GAP_BYTES: u64 = 4;
 
 /// Passages of one file that are shown together or not at all.
 pub struct Offer {
@@ -55,13 +57,17 @@ impl<'s> Selection<'s> {
         let Some(first) = entries[passages.clone()].first() else {
             return;
         };
+        if passages.clone().all(|it| self.passages.contains(&it)) {
+            return;
+        }
         let file = first.file;
         let header = (!self.files.contains(&file)).then(|| files[file].path.len() as u64);
         let headings = (first.under.iter())
             .filter(|(line, _)| !self.headings.contains(&(file, *line)))
-            .map(|(_, bytes)| bytes);
+            .map(|(_, bytes)| bytes + GAP_BYTES);
         let new = passages.clone().filter(|it| !self.passages.contains(it));
         let bytes = header.map_or(0, |path| path + HEADER_BYTES)
+            + GAP_BYTES
             + headings.sum::<u64>()
             + new.map(|it| entries[it].bytes).sum::<u64>();
         if bytes <= self.left {

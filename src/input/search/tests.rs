@@ -109,7 +109,7 @@ proptest! {
             prop_assert!(numbers.eq(1..=text.lines().count() as u32));
             let shown = Search::new(&notes).around([(path, line)], bytes);
             let lines = shown.files().flat_map(|path| shown.lines(&notes, path));
-            prop_assert!(lines.map(|it| it.1.len() as u64 + 1).sum::<u64>() <= bytes);
+            prop_assert!(lines.map(|it| it.1.trim().len() as u64).sum::<u64>() <= bytes);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Brief, Conditions, Prompt, Toolbox, prompt};
+use super::{Access, Brief, Conditions, Prompt, Toolbox, excerpts, prompt};
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Finding, schema};
@@ -67,9 +67,11 @@ impl SharedBrief {
         let visible = match shard {
             None => corpus.clone(),
             Some(shard) => {
-                Arc::new(Corpus::from_texts(shard.files().filter_map(|path| {
-                    Some((path.into(), corpus.text(path)?.into()))
-                })))
+                let whole = (shard.files())
+                    .filter_map(|path| Some((path.into(), corpus.text(path)?.into())));
+                let in_part = (shard.excerpts.files())
+                    .map(|path| (path.into(), shard.excerpts.blanked(corpus, path)));
+                Arc::new(Corpus::from_texts(whole.chain(in_part)))
             }
         };
         let is_part = shard.is_some();
@@ -169,9 +171,10 @@ fn inline(corpus: &Corpus, shard: &Shard, is_part: bool) -> String {
         return format!("# Corpus\n{}", prompt::files(corpus, shard.files()));
     }
     format!(
-        "{PART}\n\n# Documents to judge\n{}\n# Files for context only\n{}",
+        "{PART}\n\n# Documents to judge\n{}{}{}",
         prompt::files(corpus, shard.judge.iter().map(String::as_str)),
-        prompt::files(corpus, shard.context.iter().map(String::as_str)),
+        excerpts::CONTEXT_HEADING,
+        excerpts::context(corpus, shard),
     )
 }
 
@@ -183,5 +186,13 @@ fn explored(how: &str, shard: &Shard, is_part: bool) -> String {
         ),
         false => format!("Judge all of its {} documents.", shard.judge.len()),
     };
-    format!("# Corpus\n\n{how} {scope}\n")
+    let in_part = match shard.excerpts.is_empty() {
+        true => String::new(),
+        false => format!(
+            "\nThese files are excerpts, with their other lines left blank, so what they seem to \
+             lack may still be there:\n{}\n",
+            shard.excerpts.files().join("\n")
+        ),
+    };
+    format!("# Corpus\n\n{how} {scope}\n{in_part}")
 }

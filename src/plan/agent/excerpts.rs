@@ -2,8 +2,24 @@
 
 use std::fmt::Write;
 
+use super::prompt;
 use crate::input::corpus::Corpus;
 use crate::input::search::Excerpts;
+use crate::plan::arm::Shard;
+
+pub const CONTEXT_HEADING: &str = "\n# Files for context only\n";
+
+const IN_PART: &str = "\nOf a file marked (excerpts) you see only the passages on the same \
+subjects, so what it seems to lack may still be there.\n";
+
+/// What a shard shows beside the documents that it judges.
+pub fn context(corpus: &Corpus, shard: &Shard) -> String {
+    let whole = prompt::files(corpus, shard.context.iter().map(String::as_str));
+    match shard.excerpts.is_empty() {
+        true => whole,
+        false => format!("{IN_PART}{whole}{}", excerpted(corpus, &shard.excerpts)),
+    }
+}
 
 /// Each file under its header, with true line numbers. A `…` stands for lines that are left out.
 pub fn excerpted(corpus: &Corpus, excerpts: &Excerpts) -> String {

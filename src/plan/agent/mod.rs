@@ -5,7 +5,8 @@ mod brief;
 mod conditions;
 mod conversation;
 mod ending;
-mod excerpts;
+pub mod excerpts;
+mod kept;
 pub mod prompt;
 mod tools;
 
@@ -15,5 +16,6 @@ pub use conditions::{Access, Conditions, Limits, OnFullWindow};
 pub use conversation::{AgentEnd, Caller, Stopped, work};
 pub use ending::{Ending, Standing};
 pub use excerpts::excerpted;
+pub use kept::Kept;
 pub use prompt::numbered;
 pub use tools::{ToolSet, Toolbox};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::{Itertools, iproduct};
 
-use super::{Arm, Kind, Shard, Task, shard};
+use super::{Arm, Kind, Shard, Task};
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 
@@ -14,12 +14,8 @@ impl Arm {
         matches!(self.kind, Kind::Shard | Kind::Grid)
     }
 
-    pub fn hops(&self) -> usize {
-        self.hops.unwrap_or(1)
-    }
-
     /// With this default, `repeat` and `shard` field as many agents as `panel`.
-    fn k(&self, checklist: &Checklist) -> usize {
+    pub fn k(&self, checklist: &Checklist) -> usize {
         self.k.unwrap_or(checklist.lenses.len())
     }
 
@@ -35,13 +31,6 @@ impl Arm {
              and each rule on each document goes to {most} of its agents",
             self.name
         ))
-    }
-
-    pub fn tasks(&self, corpus: &Corpus, checklist: &Checklist) -> Vec<Task> {
-        let shards = self
-            .is_sharded()
-            .then(|| shard::divide(corpus, self.k(checklist), self.hops()));
-        self.tasks_over(shards, checklist)
     }
 
     /// The tasks on the given shards, or on the whole corpus.
@@ -123,10 +112,12 @@ impl Task {
 mod tests {
     use super::*;
     use crate::input::checklist::builtin_notebook;
+    use crate::plan::source::Material;
 
     #[test]
     fn every_arm_gives_each_document_and_lens_to_the_expected_number_of_agents() {
         let (corpus, checklist) = (builtin_notebook(), Checklist::load(&[]).unwrap());
+        let material = Material::new(corpus.clone(), checklist.clone());
         for (name, agents, cover) in [
             ("solo", 1, 1),
             ("panel", 5, 1),
@@ -136,7 +127,7 @@ mod tests {
             ("grid:2", 10, 1),
             ("lint", 0, 0),
         ] {
-            let tasks = name.parse::<Arm>().unwrap().tasks(&corpus, &checklist);
+            let tasks = material.tasks(&name.parse().unwrap());
             assert_eq!(
                 tasks.iter().map(|task| &task.id).unique().count(),
                 agents,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::input::finding::Finding;
+use crate::input::search::Excerpts;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -64,7 +65,7 @@ pub struct Arm {
     /// Passes the merged findings to a second agent, which tries to refute them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub verifier: bool,
-    /// How many links are followed from a shard's documents to gather its context. Defaults to 1.
+    /// Gives a shard the whole files within this many links, in place of passages on its subjects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hops: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,8 +93,11 @@ pub type Claim = Vec<Finding>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
     pub judge: BTreeSet<String>,
-    /// What the judged documents link to.
+    /// Other files that are shown whole.
     pub context: BTreeSet<String>,
+    /// Other files that are shown in part.
+    #[serde(default, skip_serializing_if = "Excerpts::is_empty")]
+    pub excerpts: Excerpts,
 }
 
 impl Task {
@@ -111,11 +115,16 @@ impl Task {
             .is_none_or(|shard| shard.judge.contains(path))
     }
 
-    pub fn can_see(&self, path: &str) -> bool {
-        self.judges(path)
-            || self
-                .shard
-                .as_ref()
-                .is_some_and(|shard| shard.context.contains(path))
+    /// Whether it is shown one of `lines`, or without them the whole file.
+    pub fn can_see(&self, path: &str, lines: Option<[u32; 2]>) -> bool {
+        let Some(shard) = &self.shard else {
+            return true;
+        };
+        let overlaps = |&[start, end]: &[u32; 2]| {
+            lines.is_some_and(|[first, last]| first <= end && start <= last)
+        };
+        shard.judge.contains(path)
+            || shard.context.contains(path)
+            || shard.excerpts.ranges(path).iter().any(overlaps)
     }
 }

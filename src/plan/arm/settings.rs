@@ -101,7 +101,7 @@ impl Arm {
     }
 }
 
-/// `KIND[:N][+rounds=R][+votes=M][+verifier]`, where N is `k`, or a panel's lenses per agent.
+/// `KIND[:N][+hops=H][+rounds=R][+votes=M][+verifier]`, where N is `k`, or a panel's lenses per agent.
 impl FromStr for Arm {
     type Err = String;
 
@@ -135,13 +135,14 @@ impl FromStr for Arm {
         for option in parts {
             match option.split_once('=') {
                 Some(("votes", votes)) => arm.min_votes = Some(number(votes)?),
+                Some(("hops", hops)) => arm.hops = Some(number(hops)?),
                 Some(("rounds", rounds)) => {
                     arm.rounds = Some(u32::try_from(number(rounds)?).unwrap_or(u32::MAX))
                 }
                 None if option == "verifier" => arm.verifier = true,
                 _ => {
                     return Err(format!(
-                        "`+{option}` is none of +rounds=R, +votes=M and +verifier"
+                        "`+{option}` is none of +hops=H, +rounds=R, +votes=M and +verifier"
                     ));
                 }
             }

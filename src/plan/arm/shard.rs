@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use super::Shard;
 use crate::input::corpus::Corpus;
+use crate::input::search::Excerpts;
 
-/// At most `k` shards of about equal text, none empty.
-pub fn divide(corpus: &Corpus, k: usize, hops: usize) -> Vec<Shard> {
+/// At most `k` groups of documents with about equal text, none empty.
+pub fn groups(corpus: &Corpus, k: usize) -> Vec<Vec<&str>> {
     let order = related_order(corpus);
     let size = |path: &str| corpus.text(path).map_or(0, str::len) + 1;
     let total: usize = order.iter().map(|path| size(path)).sum();
     let k = k.min(order.len());
-    let mut parts: Vec<BTreeSet<String>> = vec![BTreeSet::new(); k];
+    let mut parts = vec![Vec::new(); k];
     let (mut part, mut before) = (0, 0);
     for (index, path) in order.iter().enumerate() {
         let past_its_share = (before + size(path) / 2) * k >= (part + 1) * total;
@@ -19,16 +20,21 @@ pub fn divide(corpus: &Corpus, k: usize, hops: usize) -> Vec<Shard> {
         if part + 1 < k && !parts[part].is_empty() && (past_its_share || rest_are_needed) {
             part += 1;
         }
-        parts[part].insert((*path).to_owned());
+        parts[part].push(*path);
         before += size(path);
     }
     parts
-        .into_iter()
-        .map(|judge| Shard::around(corpus, judge, hops))
-        .collect()
 }
 
 impl Shard {
+    pub fn showing(corpus: &Corpus, judge: BTreeSet<String>, mut excerpts: Excerpts) -> Self {
+        Self {
+            judge,
+            context: excerpts.take_whole(corpus),
+            excerpts,
+        }
+    }
+
     /// A shard that judges `judge` and carries whatever lies within `hops` links of it.
     pub fn around(corpus: &Corpus, judge: BTreeSet<String>, hops: usize) -> Self {
         let mut context = BTreeSet::new();
@@ -43,7 +49,11 @@ impl Shard {
                 break;
             }
         }
-        Self { judge, context }
+        Self {
+            judge,
+            context,
+            excerpts: Excerpts::default(),
+        }
     }
 
     /// Every document, with the raw texts, data and scripts that they use, and the files that those
@@ -52,6 +62,14 @@ impl Shard {
         Self::around(corpus, corpus.documents().map(Into::into).collect(), 2)
     }
 
+    /// Whether any of the file is shown.
+    pub fn shows(&self, path: &str) -> bool {
+        self.judge.contains(path)
+            || self.context.contains(path)
+            || !self.excerpts.ranges(path).is_empty()
+    }
+
+    /// Those that are shown whole.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.judge.union(&self.context).map(String::as_str)
     }
@@ -98,11 +116,7 @@ mod tests {
             ("c.md", "text."),
             ("d.md", "text."),
         ]);
-        let shards = divide(&notes, 2, 1);
-        assert_eq!(
-            [names(&shards[0].judge), names(&shards[1].judge)],
-            ["ac", "bd"]
-        );
+        assert_eq!(groups(&notes, 2), [["a.md", "c.md"], ["b.md", "d.md"]]);
     }
 
     #[test]
@@ -136,14 +150,7 @@ mod tests {
         let long = "x".repeat(1000);
         for texts in [[&*long, "x", "x"], ["x", "x", &*long], ["", "", ""]] {
             let notes = corpus(&[("a.md", texts[0]), ("b.md", texts[1]), ("c.md", texts[2])]);
-            let shards = divide(&notes, 5, 1);
-            assert_eq!(
-                shards
-                    .iter()
-                    .map(|shard| names(&shard.judge))
-                    .collect::<Vec<_>>(),
-                ["a", "b", "c"]
-            );
+            assert_eq!(groups(&notes, 5), [["a.md"], ["b.md"], ["c.md"]]);
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::input::merge::Identity;
 use crate::input::recheck::Recheck;
 use crate::plan::agent::Gates;
 use crate::plan::arm::{Arm, Shard, Task};
+use crate::plan::division::Divider;
 use crate::plan::stage::Inputs;
 
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub struct Material {
     pub key: Option<Key>,
     pub recipe: Option<generate::Spec>,
     pub recheck: Option<Recheck>,
+    /// The bytes of the corpus that one agent can be shown.
+    pub room: u64,
     /// Shards that every arm uses in place of its own.
     pub shards: Option<Vec<Shard>>,
     /// For the user to read.
@@ -46,6 +49,7 @@ impl Material {
             key: None,
             recipe: None,
             recheck: None,
+            room: u64::MAX,
             shards: None,
         }
     }
@@ -79,9 +83,8 @@ impl Material {
     }
 
     pub fn tasks(&self, arm: &Arm) -> Vec<Task> {
-        match &self.shards {
-            Some(shards) => arm.tasks_over(Some(shards.clone()), &self.checklist),
-            None => arm.tasks(&self.corpus, &self.checklist),
-        }
+        let divider = || Divider::new(&self.corpus, &self.gates.lint, arm, self.room);
+        let own = || arm.is_sharded().then(|| divider().of_arm(&self.checklist));
+        arm.tasks_over(self.shards.clone().or_else(own), &self.checklist)
     }
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 pub use material::Material;
 pub use supplied::InputHashes;
 
+use super::division;
 use super::experiment::{Experiment, Point, Purpose, Source, Sweep};
 use super::slot::Slot;
 use crate::defects::context::{self, ContextTask};
@@ -175,6 +176,7 @@ impl OpenSource {
             ensure!(experiment.source.purpose() != Purpose::Audit, hopeless);
             material.notices.push(hopeless);
         }
+        material.room = division::room(experiment, &material.checklist)?;
         material.run_gates(experiment.run_checks)?;
         if let Self::Sampled { whole, .. } = self {
             // A link to a note outside the sample is not broken.

@@ -10,9 +10,10 @@ mod verifier;
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::agent::{Brief, Conditions};
-use super::arm::{Arm, Claim, Task};
+use super::agent::{Brief, Conditions, Limits};
+use super::arm::{Arm, Claim, Shard, Task};
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Finding, Settled};
@@ -41,7 +42,44 @@ pub type Raised = Vec<(String, Finding)>;
 
 /// The claims that a stage takes over from those before it, in batches. The journal keeps it, so
 /// that a later release reads each reply against what was really asked.
-pub type Handover = Vec<Vec<Claim>>;
+pub type Handover = Vec<Batch>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "SavedBatch")]
+pub struct Batch {
+    pub claims: Vec<Claim>,
+    /// What was chosen from the corpus to be shown with them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Arc<Shard>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum SavedBatch {
+    Version1(Vec<Claim>),
+    Latest {
+        claims: Vec<Claim>,
+        shown: Option<Arc<Shard>>,
+    },
+}
+
+impl From<SavedBatch> for Batch {
+    fn from(saved: SavedBatch) -> Self {
+        match saved {
+            SavedBatch::Version1(claims) => claims.into(),
+            SavedBatch::Latest { claims, shown } => Self { claims, shown },
+        }
+    }
+}
+
+impl From<Vec<Claim>> for Batch {
+    fn from(claims: Vec<Claim>) -> Self {
+        Self {
+            claims,
+            shown: None,
+        }
+    }
+}
 
 /// Briefs the agents of tasks that show the same documents.
 pub type Briefing<'a> = Box<dyn Fn(&Task) -> Brief + 'a>;
@@ -65,7 +103,7 @@ pub trait Stage {
     }
 
     /// `earlier` has one entry for each stage before this one.
-    fn take_over(&self, _earlier: &[Raised], _inputs: Inputs) -> Handover {
+    fn take_over(&self, _earlier: &[Raised], _inputs: Inputs, _limits: Limits) -> Handover {
         Handover::new()
     }
 
@@ -135,7 +173,7 @@ pub fn of<'a>(arm: &Arm, edit: Option<&'a Recheck>) -> Vec<Box<dyn Stage + 'a>> 
 
 /// Stands for a handover that is still to come: one batch, whose agents have not started.
 pub fn awaited_handover() -> Handover {
-    vec![Vec::new()]
+    vec![Batch::default()]
 }
 
 impl Reading {

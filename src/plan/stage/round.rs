@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::audit::Audit;
-use super::{Briefing, Conditions, Handover, Inputs, Raised, Reading, Stage};
+use super::{Briefing, Conditions, Handover, Inputs, Limits, Raised, Reading, Stage};
 use crate::input::merge::Group;
 use crate::plan::arm::{Claim, Task};
 
@@ -20,7 +20,7 @@ impl Stage for Round {
     }
 
     /// One batch of every fault so far, or none if the last round added nothing.
-    fn take_over(&self, earlier: &[Raised], inputs: Inputs) -> Handover {
+    fn take_over(&self, earlier: &[Raised], inputs: Inputs, _: Limits) -> Handover {
         let before_last = earlier.iter().rev().skip(1).flatten();
         let before_last: HashSet<_> = before_last.map(|(_, finding)| finding).collect();
         let groups = inputs.merge(earlier);
@@ -28,7 +28,12 @@ impl Stage for Round {
         let claims = groups
             .iter()
             .map(|group| group.findings().unique().cloned().collect());
-        Vec::from_iter(groups.iter().any(is_new).then(|| claims.collect()))
+        Vec::from_iter(
+            groups
+                .iter()
+                .any(is_new)
+                .then(|| claims.collect_vec().into()),
+        )
     }
 
     /// A task in whose documents nothing was found has nothing to add to, and is left out.
@@ -44,9 +49,12 @@ impl Stage for Round {
                 ..task.clone()
             })
         };
-        (handover.iter().cartesian_product(planned))
-            .filter_map(again)
-            .collect()
+        (handover
+            .iter()
+            .map(|batch| &batch.claims)
+            .cartesian_product(planned))
+        .filter_map(again)
+        .collect()
     }
 
     fn briefing<'a>(

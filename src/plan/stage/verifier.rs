@@ -1,5 +1,6 @@
 //! A later stage: an agent that tries to refute merged findings. Code applies the outcome.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::Arc;
@@ -8,12 +9,14 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    Briefing, Conditions, Guess, GuessedCall, Handover, Inputs, Raised, Reading, Role, Stage,
+    Batch, Briefing, Conditions, Guess, GuessedCall, Handover, Inputs, Limits, Raised, Reading,
+    Role, Stage,
 };
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{self, Quotes, schema};
-use crate::plan::agent::{Brief, Prompt, prompt};
+use crate::input::search::Search;
+use crate::plan::agent::{Brief, Prompt, excerpts, prompt};
 use crate::plan::arm::{Claim, Shard, Task};
 use crate::plan::model::ReplySchema;
 
@@ -22,8 +25,10 @@ pub const NAME: &str = "verifier";
 /// Merged findings given to one verifier.
 const BATCH: usize = 10;
 
-/// The files that one claim cites, with what they link to.
-const TOKENS_PER_CLAIM: u64 = 2_000;
+/// The passages that one claim cites, with those that bear on them.
+const TOKENS_PER_CLAIM: u64 = 3_000;
+/// A window that has less room for each claim of a batch gets smaller batches.
+const MIN_TOKENS_PER_CLAIM: u64 = 1_000;
 
 /// A shorter quote could be found in any file, and so shows nothing.
 const MIN_QUOTE_CHARS: usize = 10;
@@ -48,20 +53,34 @@ impl Stage for Verify {
         Some(NAME.to_owned())
     }
 
-    fn take_over(&self, earlier: &[Raised], inputs: Inputs) -> Handover {
+    fn take_over(&self, earlier: &[Raised], inputs: Inputs, limits: Limits) -> Handover {
         let groups = inputs.merge(earlier);
         let claims = (groups.iter())
             .filter(|group| group.votes() >= self.min_votes)
             .map(|group| group.findings().cloned().unique().collect_vec())
             .collect_vec();
-        claims.chunks(BATCH).map(<[_]>::to_vec).collect()
+        let search = LazyCell::new(|| Search::new(inputs.corpus));
+        let batch = |claims: &[Claim]| {
+            let asked = [SYSTEM, &question(inputs.checklist, claims)].concat();
+            let room = limits.room_beside(limits.tokenizer.estimate(&asked));
+            let wanted = (limits.tokenizer).bytes_in(claims.len() as u64 * TOKENS_PER_CLAIM);
+            let excerpts = search.around(places(claims), wanted.min(room));
+            Batch {
+                claims: claims.to_vec(),
+                shown: Some(Shard::showing(inputs.corpus, BTreeSet::new(), excerpts).into()),
+            }
+        };
+        let fitting = limits.room_beside(0) / limits.tokenizer.bytes_in(MIN_TOKENS_PER_CLAIM);
+        let size = fitting.clamp(1, BATCH as u64) as usize;
+        claims.chunks(size).map(batch).collect()
     }
 
     fn tasks(&self, _: &[Task], handover: &Handover, inputs: Inputs) -> Vec<Task> {
-        let task = |(number, claims): (usize, &Vec<Claim>)| Task {
+        let task = |(number, Batch { claims, shown }): (usize, &Batch)| Task {
             // The `:` keeps it apart from any lens's name.
             id: format!("{NAME}:{number}"),
-            shard: Some(shown(inputs.corpus, claims).into()),
+            shard: (shown.clone())
+                .or_else(|| Some(shown_by_version_1(inputs.corpus, claims).into())),
             claims: claims.clone(),
             ..Task::default()
         };
@@ -69,7 +88,7 @@ impl Stage for Verify {
     }
 
     fn briefing<'a>(&'a self, _: &Task, inputs: Inputs<'a>, _: Conditions<'a>) -> Briefing<'a> {
-        Box::new(move |task| brief(inputs.corpus, inputs.checklist, &task.claims))
+        Box::new(move |task| brief(inputs.corpus, inputs.checklist, task))
     }
 
     fn read(&self, task: &Task, replies: &[String], inputs: Inputs) -> Reading {
@@ -99,21 +118,22 @@ impl Stage for Verify {
     }
 }
 
+/// Where the findings stand, and then what they give as evidence.
+fn places(claims: &[Claim]) -> impl Iterator<Item = (&str, u32)> {
+    let findings = claims.iter().flatten();
+    let related = findings.clone().flat_map(|finding| &finding.related);
+    (findings.map(|it| (&*it.file, it.line)))
+        .chain(related.map(|it| (&*it.file, it.line.unwrap_or(1))))
+}
+
 /// The files that `claims` cite, and what those link to.
-fn shown(corpus: &Corpus, claims: &[Claim]) -> Shard {
-    let cited = claims.iter().flatten().flat_map(|finding| {
-        finding
-            .related
-            .iter()
-            .map(|related| related.file.clone())
-            .chain([finding.file.clone()])
-    });
+fn shown_by_version_1(corpus: &Corpus, claims: &[Claim]) -> Shard {
+    let cited = places(claims).map(|(file, _)| file.to_owned());
     Shard::around(corpus, cited.collect(), 1)
 }
 
-fn brief(corpus: &Arc<Corpus>, checklist: &Checklist, claims: &[Claim]) -> Brief {
+fn question(checklist: &Checklist, claims: &[Claim]) -> String {
     let findings = || claims.iter().flatten();
-    let shown = shown(corpus, claims);
     let rules = checklist.filtered(|rule| findings().any(|finding| finding.rule == rule.id));
     let mut task = prompt::rules(&rules) + "\n# Findings\n";
     for (number, claim) in (1..).zip(claims) {
@@ -122,12 +142,21 @@ fn brief(corpus: &Arc<Corpus>, checklist: &Checklist, claims: &[Claim]) -> Brief
             let _ = writeln!(task, "{}", json!(finding));
         }
     }
+    task
+}
+
+fn brief(corpus: &Arc<Corpus>, checklist: &Checklist, task: &Task) -> Brief {
+    let (claims, shown) = (&task.claims, task.shard.clone().unwrap_or_default());
+    let files = match shown.judge.is_empty() {
+        true => excerpts::context(corpus, &shown),
+        false => prompt::files(corpus, shown.files()),
+    };
     let (count, checked) = (claims.len(), corpus.clone());
     Brief {
         prompt: Prompt {
             system: SYSTEM.into(),
-            shared: format!("# Files\n{}", prompt::files(corpus, shown.files())).into(),
-            task: task.into(),
+            shared: format!("# Files\n{files}").into(),
+            task: question(checklist, claims).into(),
         },
         schema: reply_schema(count),
         contract: Box::new(move |reply| Ok(read(reply, count, &checked, &shown)?.1)),
@@ -187,7 +216,7 @@ fn read(
                     "entry {entry}: quote at least {MIN_QUOTE_CHARS} characters"
                 ));
             }
-            "refuted" if !shown.files().contains(&field("file")) => {
+            "refuted" if !shown.shows(field("file")) => {
                 bounced.push(format!("entry {entry}: that file is not among those shown"));
             }
             "refuted" if quotes.locate(field("file"), 1, field("quote")).is_some() => {

@@ -8,7 +8,7 @@ use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::key::Defect;
 use crate::plan::agent::Access;
-use crate::plan::arm::Shard;
+use crate::plan::arm::{Shard, Task};
 use crate::record::run::{AgentRecord, ArmRecord, Standing, is_inbox};
 use crate::scoring::score::rules_of;
 
@@ -100,7 +100,7 @@ impl<'a> Reach<'a> {
         let of_whole_corpus = self.of_whole_corpus.iter().filter(|_| is_shown);
         (of_whole_corpus.chain(in_shards).copied())
             .filter(|agent| agent.task.lenses.iter().any(|lens| lenses.contains(&lens)))
-            .filter(|agent| needed_files(defect).all(|file| agent.task.can_see(file)))
+            .filter(|agent| is_in_sight(defect, &agent.task))
             .filter(|agent| taken.insert(&agent.id))
             .collect()
     }
@@ -120,6 +120,13 @@ pub fn left_out<'a>(
         .filter(|file| !whole.context.contains(*file))
         .map(String::as_str)
         .collect()
+}
+
+/// A key gives no lines for evidence, so an excerpt of it counts only where it shows a place.
+fn is_in_sight(defect: &Defect, task: &Task) -> bool {
+    let is_place = |file: &String| defect.at.iter().any(|place| place.file == *file);
+    (defect.at.iter()).all(|place| task.can_see(&place.file, place.lines))
+        && (defect.evidence.iter()).all(|file| is_place(file) || task.can_see(file, None))
 }
 
 fn needed_files(defect: &Defect) -> impl Iterator<Item = &String> {

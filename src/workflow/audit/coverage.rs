@@ -1,12 +1,14 @@
 //! What was read and what was not.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::Terms;
-use crate::plan::arm::Task;
+use super::pairs::Pairs;
+use crate::plan::arm::{Shard, Task};
 use crate::record::run::{AgentRecord, Ending, TrialRecord};
 use crate::scoring::analysis::ending_label;
 
@@ -21,13 +23,14 @@ pub struct Coverage<'a> {
     /// Judged by every agent that was to judge them.
     pub read: Vec<&'a str>,
     pub not_read: Vec<Unread<'a>>,
-    /// Judged without some of the files that they link to, for lack of room.
+    /// Judged without a line of some file that they link to, for lack of room.
     pub without_all_links: Vec<&'a str>,
     /// The files and folders that the settings leave out.
     pub excluded: &'a [String],
     /// Links that are ignored, or that only a site's build can follow.
     pub links_not_checked: usize,
     pub shards: usize,
+    pub pairs: Pairs,
     /// False where agents chose what to open with tools of their own.
     pub observed: bool,
     pub checks_run: bool,
@@ -62,9 +65,11 @@ impl<'a> Coverage<'a> {
                     .entry(path)
                     .or_default()
                     .extend(reason_unread(agent, unopened.contains(path)));
-                let is_withheld =
-                    |to: &String| corpus.text(to).is_some() && !agent.task.can_see(to);
-                if agent.task.shard.is_some() && corpus.links_from(path).iter().any(is_withheld) {
+                let is_withheld = |shard: &Arc<Shard>| {
+                    let mut links = corpus.links_from(path).into_iter();
+                    links.any(|to| corpus.text(&to).is_some() && !shard.shows(&to))
+                };
+                if agent.task.shard.as_ref().is_some_and(is_withheld) {
                     without_all_links.insert(path);
                 }
             }
@@ -107,6 +112,7 @@ impl<'a> Coverage<'a> {
                 })
                 .collect(),
             shards: tasks.chunk_by(Task::shares_documents).count(),
+            pairs: Pairs::of(corpus, agents),
             observed: !explores || replied.all(|agent| agent.seen.is_some()),
             checks_run,
             notices: &terms.notices,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, shards, stores};
+use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, stores};
 use crate::base::file::write_whole;
 use crate::base::text;
 use crate::defects::plant;
@@ -13,6 +13,7 @@ use crate::input::checklist::Checklist;
 use crate::input::corpus::{Chosen, Corpus, Selection};
 use crate::input::finding::Finding;
 use crate::input::{gate, git};
+use crate::plan::division::{self, Divider, Scope};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::source::{Material, OpenSource};
 use crate::scoring::analysis::Analysis;
@@ -114,9 +115,20 @@ impl Prepared {
             asks_model.then_some(&checklist),
         );
         let out_of_scope = corpus.documents().count() - scope.len();
-        let scope = (change.is_some() || out_of_scope > 0).then_some(&scope);
+        let scope = (change.is_some() || out_of_scope > 0).then(|| Scope {
+            documents: &scope,
+            changed: change.as_ref().map(|change| &change.lines),
+        });
+        let room = division::room(&experiment, &checklist)?;
+        ensure!(
+            room > 0,
+            "the window leaves no room for a note beside the rules and the reply; raise --window \
+             or use fewer --lenses"
+        );
+        let arm = &experiment.arms[0];
+        let divide = || Divider::new(&corpus, &lint, arm, room).of_audit(&checklist, scope);
         let material = Material {
-            shards: shards::divide(&experiment, &corpus, &checklist, &lint, scope)?,
+            shards: asks_model.then(divide).flatten(),
             check_options,
             ..Material::supplied(corpus, checklist, experiment.source.lenses())?
         };

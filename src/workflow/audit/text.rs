@@ -5,8 +5,10 @@ use itertools::Itertools;
 use super::result::{AuditResult, Level, Status, Suppression};
 use crate::input::corpus::Settings;
 use crate::input::gate;
+use crate::record::run::Ending;
 use crate::report::number::{dollars_of, plural, total_tokens};
 use crate::report::table::one_line;
+use crate::scoring::analysis::ending_label;
 
 /// JSON output lists every file.
 const MAX_FILES_NAMED: usize = 10;
@@ -115,8 +117,26 @@ impl AuditResult<'_> {
                 "Read without some of the files that they link to: {files}."
             ));
         }
-        if coverage.shards > 1 || (coverage.shards == 1 && coverage.out_of_scope > 0) {
-            lines.push("Notes that share no shard and no link were not compared.".to_owned());
+        let pairs = &coverage.pairs;
+        let is_divided = coverage.shards > 1 || coverage.out_of_scope > 0;
+        if is_divided && pairs.never_compared + pairs.compared_in_part > 0 {
+            lines.push(format!(
+                "Pairs of notes: {} compared, {} by excerpts only, and {} not compared, so a \
+                 conflict between those would be missed.",
+                pairs.compared, pairs.compared_in_part, pairs.never_compared
+            ));
+        }
+        let verifiers = self.trial.arms[0].verifiers.iter();
+        for verifier in verifiers.filter(|it| it.ending != Ending::Replied) {
+            let findings = verifier.task.claims.len();
+            let reason = ending_label(verifier.ending);
+            let line = || {
+                format!(
+                    "Not verified (agent {reason}): {}.",
+                    plural(findings, "finding")
+                )
+            };
+            lines.extend((findings > 0).then(line));
         }
         if !coverage.observed {
             lines.push("Which files the agents opened is not known.".to_owned());

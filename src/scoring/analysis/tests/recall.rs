@@ -101,7 +101,11 @@ fn a_defect_whose_evidence_no_shard_holds_is_not_attainable() {
         let [judge, context] =
             [judge, context].map(|files| files.iter().map(|&file| file.into()).collect());
         let mut agent = agent(Vec::new());
-        agent.task.shard = Some(Arc::new(Shard { judge, context }));
+        agent.task.shard = Some(Arc::new(Shard {
+            judge,
+            context,
+            ..Shard::default()
+        }));
         agent
     };
     let agents = vec![
