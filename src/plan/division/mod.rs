@@ -1,5 +1,6 @@
 //! Shards: which documents each one judges, and what it is shown beside them.
 
+mod halves;
 mod pack;
 mod room;
 #[cfg(test)]
@@ -10,6 +11,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub use halves::{halves_by_links, halves_by_subject};
 pub use room::room;
 
 use super::agent::numbered;
@@ -169,6 +171,13 @@ impl<'a> Divider<'a> {
         });
         shard.context = kept.collect();
     }
+}
+
+/// About how many shards of `room` bytes the corpus fills, with their context.
+pub fn shards_needed(corpus: &Corpus, room: u64) -> usize {
+    let judged = corpus.documents().filter_map(|path| corpus.text(path));
+    let bytes = judged.map(|text| text.len() as u64).sum::<u64>();
+    (bytes * (100 + CONTEXT_PERCENT) / 100).div_ceil(room.max(1)) as usize
 }
 
 fn owned(paths: &[&str]) -> BTreeSet<String> {

@@ -23,7 +23,7 @@ impl Pairs {
     pub fn of(corpus: &Corpus, agents: &[AgentRecord]) -> Self {
         let whole = std::cell::LazyCell::new(|| Shard::whole(corpus));
         let by_shard = agents.iter().into_group_map_by(|agent| {
-            (agent.task.shard.as_ref()).map(|shard| shard.judge.first())
+            (agent.task.shard.as_ref()).map(|shard| (shard.judge.first(), shard.judge.len()))
         });
         let shards = by_shard.values().map(|agents| {
             let shard = agents[0].task.shard.as_deref().unwrap_or_else(|| &whole);

@@ -8,6 +8,7 @@ use super::sample::Sample;
 use super::{Bill, Round};
 use crate::plan::arm::{Arm, Kind};
 use crate::plan::cost::Prices;
+use crate::plan::division;
 use crate::plan::experiment::{Experiment, Sweep};
 use crate::plan::slot::Slot;
 use crate::plan::source::OpenSource;
@@ -203,13 +204,27 @@ pub fn on_overflow(forecaster: &Forecaster, arm: &Arm, slot: &Slot, bill: &Bill)
     )
 }
 
-/// Near the fewest shards whose prompts all leave room for a reply.
+/// Near the fewest shards whose prompts all leave room for their context and a reply.
 fn fitting_shards(forecaster: &Forecaster) -> Option<usize> {
-    let docs = forecaster.material.corpus.documents().count();
-    let counts = std::iter::successors(Some(2), |&k| {
+    let (corpus, roomy) = (
+        &forecaster.material.corpus,
+        forecaster.with_room_for_reply(),
+    );
+    let is_too_long = |path| {
+        let tokens = roomy
+            .limits
+            .tokenizer
+            .estimate(corpus.text(path).unwrap_or_default());
+        roomy.limits.window.is_some_and(|window| tokens > window)
+    };
+    if corpus.documents().any(is_too_long) {
+        return None;
+    }
+    let docs = corpus.documents().count();
+    let least = division::shards_needed(corpus, forecaster.material.room);
+    let counts = std::iter::successors(Some(least.min(docs).max(2)), |&k| {
         (k < docs).then(|| (k + k.div_ceil(4)).min(docs))
     });
-    let roomy = forecaster.with_room_for_reply();
     counts.into_iter().find(|&k| {
         roomy
             .bill(&Arm {

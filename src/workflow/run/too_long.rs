@@ -1,15 +1,16 @@
 //! An audit halves each task whose prompt the server found too long. A measurement never does,
 //! since how an arm divides its work is what is measured.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::raise::agents_by_arm;
 use crate::input::corpus::Corpus;
+use crate::input::search::Search;
 use crate::plan::agent::Ending;
 use crate::plan::arm::Shard;
+use crate::plan::division::{halves_by_links, halves_by_subject};
 use crate::plan::experiment::Experiment;
 use crate::record::folder::Folder;
 use crate::record::index::Index;
@@ -36,14 +37,19 @@ pub fn divide(
                 continue;
             }
             let corpus: Corpus = folder.get(&trial.corpus)?;
+            let search = LazyCell::new(|| Search::new(&corpus));
             let (mut tasks, mut replaced) = (Vec::new(), Vec::new());
             // Tasks that show the same documents stay side by side, and so share a cache.
             for sharing in plan.tasks.chunk_by(|one, other| one.shard == other.shard) {
                 let (too_long, fitting): (Vec<_>, Vec<_>) = sharing.iter().partition(is_too_long);
+                let halves = |shard: &Shard| match arm.hops {
+                    Some(hops) => halves_by_links(shard, &corpus, hops),
+                    None => halves_by_subject(shard, &corpus, &search),
+                };
                 let parts = match (too_long.is_empty(), &sharing[0].shard) {
                     (true, _) => Vec::new(),
-                    (false, None) => halves(&Shard::whole(&corpus), &corpus, arm.hops()),
-                    (false, Some(blob)) => halves(&folder.get(blob)?, &corpus, arm.hops()),
+                    (false, None) => halves(&Shard::whole(&corpus)),
+                    (false, Some(blob)) => halves(&folder.get(blob)?),
                 };
                 if parts.is_empty() {
                     tasks.extend_from_slice(sharing);
@@ -73,38 +79,4 @@ pub fn divide(
         raised: Raised::default(),
         arms,
     }))
-}
-
-/// Two shards of about equal text. A lone note gives up the larger half of its context instead, and
-/// one that has none gives nothing.
-fn halves(shard: &Shard, corpus: &Corpus, hops: usize) -> Vec<Shard> {
-    let size = |path: &String| corpus.text(path).map_or(0, str::len);
-    // How many of `paths` it takes to reach half of their text.
-    let middle = |paths: &[&String]| {
-        let mut left = paths.iter().map(|path| size(path)).sum::<usize>() / 2;
-        let within = paths
-            .iter()
-            .map_while(|path| left.checked_sub(size(path)).map(|it| left = it));
-        within.count().min(paths.len().saturating_sub(1))
-    };
-    let owned = |paths: &[&String]| BTreeSet::from_iter(paths.iter().map(|&path| path.clone()));
-    let judged = shard.judge.iter().collect_vec();
-    if judged.len() > 1 {
-        let parts: [_; 2] = judged.split_at(middle(&judged).max(1)).into();
-        let part = |paths| {
-            let mut part = Shard::around(corpus, owned(paths), hops);
-            (part.context)
-                .retain(|path| shard.judge.contains(path) || shard.context.contains(path));
-            part
-        };
-        return parts.map(part).into();
-    }
-    let context = shard
-        .context
-        .iter()
-        .sorted_by_key(|path| size(path))
-        .collect_vec();
-    let mut smaller = shard.clone();
-    smaller.context = owned(&context[..middle(&context)]);
-    Vec::from_iter((!context.is_empty()).then_some(smaller))
 }
