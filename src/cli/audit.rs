@@ -7,6 +7,7 @@ use super::flags::AgentFlags;
 use super::lint::CorpusFlags;
 use super::{Exit, launch, output, verify};
 use crate::input::gate;
+use crate::input::pool::Harm;
 use crate::plan::arm::Arm;
 use crate::plan::experiment::Settings;
 use crate::report;
@@ -87,6 +88,13 @@ struct PolicyFlags {
     /// Exceptions to a wider --warn
     #[arg(long, value_name = "RULES", value_delimiter = ',')]
     fail: Vec<String>,
+    /// Has this model judge each finding: those that it dismisses are left out, and the rest are
+    /// ranked by harm
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    judge: Option<String>,
+    /// A finding that the judge rates lower only warns
+    #[arg(long, value_enum, value_name = "HARM")]
+    min_harm: Option<Harm>,
     /// Leaves out the findings that `review` dismissed here [default: .fanaudit/verdicts.toml]
     #[arg(long, value_name = "FILE")]
     verdicts: Option<PathBuf>,
@@ -135,6 +143,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     if !args.arms.is_empty() {
         settings.arms = args.arms;
     }
+    settings.source.judge = policy.judge.or(settings.source.judge);
     settings.run_checks = args.run_checks;
     args.agents.apply(&mut settings);
     let check_options = gate::Options {
@@ -148,6 +157,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         write_baseline: policy.write_baseline,
         warn: policy.warn,
         fail: policy.fail,
+        min_harm: policy.min_harm,
     };
     let audit = Prepared::new(
         args.corpus.choose()?,
@@ -177,9 +187,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     finish(active, &terms, flags.format)
 }
 
-fn finish(active: ActiveRun, terms: &Terms, format: Format) -> Result<Exit> {
+fn finish(mut active: ActiveRun, terms: &Terms, format: Format) -> Result<Exit> {
     let folder = active.path().to_owned();
-    active.finish()?;
+    audit::spend(&mut active, terms)?;
     let record = run::read_one(&folder)?;
     print(&audit::conclude(&analyse(&record), terms, &folder)?, format)
 }

@@ -94,9 +94,12 @@ pub fn print_forecast(
 
 /// Spends what is left to spend, then reports from the folder alone, as `report` would. `key`
 /// replaces the recorded one.
-pub fn finish(active: ActiveRun, key: Option<&Path>, format: Format) -> Result<Exit> {
+pub fn finish(mut active: ActiveRun, key: Option<&Path>, format: Format) -> Result<Exit> {
     let folder = &active.path().to_owned();
-    let is_done = active.finish()?;
+    let is_done = active.finish()?
+        && run::judge(&active, |run| {
+            run.pool().iter().flat_map(|it| &it.faults).collect()
+        })?;
     let run = run::read(std::slice::from_ref(folder), key, None)?.remove(0);
     if run.has_open_packets() && format == Format::Text {
         return Ok(Exit::Incomplete);

@@ -1,12 +1,12 @@
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::{Exit, output};
+use crate::base::file::write_new;
 use crate::record::run::RunRecord;
+use crate::record::shared;
 use crate::report::{self, Format, export, file, html, plot};
 use crate::scoring::analysis::{Analysis, analyse};
 
@@ -23,7 +23,7 @@ const PAGE: &str = "report.html";
   fanaudit report runs/part-1 runs/part-2 --html sweep.html --svg plots
   fanaudit report runs/pilot --export-arm winner.toml")]
 pub struct Args {
-    /// Run folders
+    /// Run folders, or files that --share wrote
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
     /// Scores against this key, in place of the one that the run names
@@ -49,6 +49,13 @@ pub struct Args {
     /// The arm to export, in place of that one
     #[arg(long, value_name = "NAME", requires = "export_arm")]
     arm: Option<String>,
+    /// Writes the judged faults of a `compare` as a new key, to score other models with `run`
+    #[arg(long, value_name = "FILE")]
+    export_key: Option<PathBuf>,
+    /// Writes the result of a `compare` to a new file that holds nothing of the corpus; `report`
+    /// reads it
+    #[arg(long, value_name = "FILE")]
+    share: Option<PathBuf>,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
@@ -61,16 +68,40 @@ pub fn execute(args: Args) -> Result<Exit> {
     if let Some(path) = &args.export_arm {
         export_arm(&analyses, args.arm.as_deref(), path)?;
     }
+    if let Some(path) = &args.export_key {
+        ensure!(
+            args.runs.iter().all(|it| it.is_dir()),
+            "a shared result holds no places to make a key of"
+        );
+        write_new(
+            path,
+            &export::key(only_run(&analyses, "--export-key")?.run)?,
+        )?;
+        output::notice(&format!(
+            "score another model with `fanaudit run --corpus DIR --key {} --lenses LENSES`",
+            path.display()
+        ));
+    }
+    if let Some(path) = &args.share {
+        write_new(path, &shared::to_json(only_run(&analyses, "--share")?.run)?)?;
+        output::notice(&format!(
+            "wrote {}, which holds no text, path or claim of the corpus",
+            path.display()
+        ));
+    }
     if let Some(folder) = &args.svg {
         write_plots(&analyses, folder)?;
     }
     match (&args.html, args.runs.as_slice()) {
         _ if args.no_html => {}
         (Some(path), _) => write_page(&analyses, path)?,
-        (None, [folder]) => offer_page(&analyses, folder),
-        (None, _) => output::notice("for a page of several folders, give --html FILE"),
+        (None, [folder]) if folder.is_dir() => offer_page(&analyses, folder),
+        (None, _) => {
+            output::notice("for a page of several folders or of a shared file, give --html FILE")
+        }
     }
     if let ([folder], None) = (args.runs.as_slice(), &args.key)
+        && folder.is_dir()
         && let Some(exit) = super::audit::show_saved(folder, &analyses[0], args.format)?
     {
         return Ok(if exit == Exit::Found {
@@ -137,18 +168,20 @@ fn write_plots(analyses: &[Analysis], folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn export_arm(analyses: &[Analysis], chosen: Option<&str>, path: &Path) -> Result<()> {
+fn only_run<'a, 'r>(analyses: &'a [Analysis<'r>], flag: &str) -> Result<&'a Analysis<'r>> {
+    let count = analyses.len();
     ensure!(
-        analyses.len() == 1,
-        "--export-arm takes one run, or the parts of one sweep; these are {} different runs",
-        analyses.len()
+        count == 1,
+        "{flag} takes one run, or the parts of one sweep; these are {count} different runs"
     );
-    let mut analysis = analyse(analyses[0].run);
-    let choice = analyses[0].verdict.export.as_ref();
+    Ok(&analyses[0])
+}
+
+fn export_arm(analyses: &[Analysis], chosen: Option<&str>, path: &Path) -> Result<()> {
+    let analysis = only_run(analyses, "--export-arm")?;
+    let choice = analysis.verdict.export.as_ref();
     let name = (chosen.or(choice.map(|choice| choice.arm.as_str())))
         .context("the run has no arm with a model to export")?;
-    // The file takes the verdict's model, which must be the best value and not the largest gain.
-    analysis.verdict.model = analysis.model_for(name).cloned();
     let folder = Path::new(".").join(path.with_file_name(""));
     let reason = match choice {
         _ if chosen.is_some() => "as asked",
@@ -160,11 +193,12 @@ fn export_arm(analyses: &[Analysis], chosen: Option<&str>, path: &Path) -> Resul
     };
     let toml = format!(
         "# This arm is exported {reason}.\n{}",
-        export::arm(&analysis, name, &folder)?
+        export::arm(analysis, name, &folder)?
     );
-    (File::create_new(path).and_then(|mut file| file.write_all(toml.as_bytes())))
-        .with_context(|| format!("cannot create {}", path.display()))?;
-    let model = analysis.verdict.model.map(|model| format!(" with {model}"));
+    write_new(path, &toml)?;
+    let model = analysis
+        .model_for(name)
+        .map(|model| format!(" with {model}"));
     output::notice(&format!(
         "exported {name}{} to {}, {reason}",
         model.unwrap_or_default(),

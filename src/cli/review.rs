@@ -12,9 +12,9 @@ use crate::record::run::RunRecord;
 use crate::report::number::{or_unknown, percent, percent_range, plural};
 use crate::report::table::Table;
 use crate::report::terminal;
-use crate::scoring::analysis::{ArmSummary, analyse};
+use crate::scoring::analysis::{Agreement, ArmSummary, analyse};
 use crate::scoring::stats::Interval;
-use crate::workflow::review::{self, HitChecks, Keyboard};
+use crate::workflow::review::{self, HitChecks, Keyboard, Sampling};
 use crate::workflow::run;
 
 /// Of the JSON output.
@@ -38,13 +38,16 @@ pub struct Args {
     /// Mixes in a sample of this many hits, to check their reasoning
     #[arg(long, value_name = "N", default_value_t = 0)]
     hits: usize,
+    /// Mixes in a sample of this many faults that a judge ruled on, to check it; your verdict stands
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    sample: usize,
     /// Prints what would be asked, in the same order, and asks nothing
     #[arg(long, conflicts_with = "format")]
     list: bool,
     /// Who judges, such as model-labelled; reports show it
     #[arg(long, value_name = "TEXT")]
     by: Option<String>,
-    /// Decides the order and the sample of hits
+    /// Decides the order and the samples
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// The file of verdicts [default: the run's, .fanaudit/verdicts.toml where it was started]
@@ -65,6 +68,8 @@ struct Summary<'a> {
     saved: usize,
     left: usize,
     hits: Option<HitChecks>,
+    /// With the judge.
+    agreement: Option<Agreement>,
     /// Absent until nothing is left, since figures by arm would show who raised what.
     #[serde(skip_serializing_if = "Option::is_none")]
     arms: Option<&'a [ArmSummary]>,
@@ -82,14 +87,19 @@ impl Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
+    let sampling = Sampling {
+        hits: args.hits,
+        judged: args.sample,
+        seed: args.seed,
+    };
     let own_file = run::verdicts_file(&args.runs[0])?;
     let file = args.verdicts.as_ref().unwrap_or(&own_file);
     let (run, verdicts) = args.load(file)?;
     let analysis = analyse(&run);
-    let questions = review::questions(&analysis, &verdicts, args.hits, args.seed);
+    let questions = review::questions(&analysis, &verdicts, sampling);
     if args.list {
         for (number, question) in (1..).zip(&questions) {
-            output::print(&(review::card(question.shown(), number, questions.len()) + "\n"))?;
+            output::print(&(review::card(question, number, questions.len()) + "\n"))?;
         }
         return Ok(Exit::Done);
     }
@@ -111,13 +121,14 @@ pub fn execute(args: Args) -> Result<Exit> {
 
     let (run, verdicts) = args.load(file)?;
     let analysis = analyse(&run);
-    let left = review::questions(&analysis, &verdicts, args.hits, args.seed).len();
+    let left = review::questions(&analysis, &verdicts, sampling).len();
     let summary = Summary {
         version: VERSION,
         verdicts: file,
         saved,
         left,
         hits: HitChecks::of(&verdicts, &run),
+        agreement: analysis.judge.as_ref().and_then(|judge| judge.agreement),
         arms: (left == 0).then_some(&analysis.arms),
     };
     match args.format {
@@ -144,6 +155,9 @@ impl Summary<'_> {
         };
         if let Some(hits) = &self.hits {
             let _ = writeln!(text, "{}", hits.sentence());
+        }
+        if let Some(agreement) = self.agreement {
+            let _ = writeln!(text, "{}", agreement.sentence());
         }
         text + &self.arms.map(precision_table).unwrap_or_default()
     }

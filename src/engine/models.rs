@@ -103,6 +103,13 @@ impl Models {
         self.by_name.get(name)
     }
 
+    pub fn limits(&self, name: &str) -> Result<Limits> {
+        let model = self
+            .get(name)
+            .ok_or_else(|| anyhow::anyhow!("the run has no model {name}"))?;
+        Ok(model.limits)
+    }
+
     pub fn default_jobs(&self) -> usize {
         self.by_name
             .values()

@@ -1,4 +1,4 @@
-//! Takes each arm of each trial through its stages.
+//! Takes each arm of each trial through its stages, or runs one stage of the whole run.
 
 use std::cell::{LazyCell, RefCell};
 use std::collections::HashMap;
@@ -30,8 +30,9 @@ use crate::plan::stage::{self, Handover, Inputs, Raised, Role, Stage};
 use crate::record::folder::{Blob, Folder};
 use crate::record::index::Index;
 use crate::record::journal::{Event, Journal};
-use crate::record::trial_plan::{ArmPlan, TrialPlan};
+use crate::record::trial_plan::{ArmPlan, RunStage, TrialPlan};
 
+/// Runs the open agents of `stage` or, without one, those of the arms.
 pub fn spend(
     folder: &Folder,
     journal: &Journal,
@@ -39,6 +40,7 @@ pub fn spend(
     models: &Models,
     reuse: Option<&Path>,
     index: Index,
+    stage: Option<RunStage>,
 ) -> Result<Option<Halt>> {
     let jobs = experiment.spending.jobs.unwrap_or(models.default_jobs());
     let agents_in = |arm: usize| {
@@ -49,13 +51,19 @@ pub fn spend(
             .sum()
     };
     let arms = experiment.arms.iter().enumerate();
+    let bars = match &stage {
+        Some(stage) => vec![(stage.id, stage.tasks.len())],
+        None => arms
+            .map(|(position, arm)| (&*arm.name, agents_in(position)))
+            .collect(),
+    };
     let spender = Spender {
         folder,
         journal,
         reuse,
         budget: Budget::new(experiment.spending.max_tokens, experiment.spending.max_usd),
         throttle: Throttle::new(jobs),
-        progress: Progress::new(arms.map(|(position, arm)| (&*arm.name, agents_in(position)))),
+        progress: Progress::new(bars.into_iter()),
         retries: experiment.spending.retries,
         halt: tokio::sync::watch::Sender::new(None),
         endings: Endings::default(),
@@ -71,7 +79,7 @@ pub fn spend(
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    runtime.block_on(engine.run(jobs))?;
+    runtime.block_on(engine.run(jobs, stage))?;
     Ok(engine.spender.why_unfinished())
 }
 
@@ -91,19 +99,29 @@ struct Loaded {
     gates: Gates,
 }
 
-/// One arm in one trial.
-struct PlannedArm<'a> {
+/// Agents that share a model and a nonce.
+#[derive(Clone, Copy)]
+struct AgentGroup<'a> {
+    /// Calls of a lower rank go first.
     rank: usize,
+    /// Of its progress bar.
     position: usize,
-    trial: &'a TrialPlan,
-    arm: &'a Arm,
     plan: &'a ArmPlan,
     model: &'a Model,
 }
 
-/// One stage of such an arm.
+/// One arm in one trial.
+struct PlannedArm<'a> {
+    trial: &'a TrialPlan,
+    arm: &'a Arm,
+    agents: AgentGroup<'a>,
+}
+
+/// One stage at work.
 struct Step<'a> {
-    planned: &'a PlannedArm<'a>,
+    agents: AgentGroup<'a>,
+    /// `None` for a stage of the whole run.
+    arm: Option<&'a Arm>,
     stage: &'a dyn Stage,
     inputs: Inputs<'a>,
     gates: &'a Gates,
@@ -126,20 +144,35 @@ impl<'a> Engine<'a> {
             .enumerate()
             .filter_map(move |(rank, (trial, (position, arm)))| {
                 let model = models.get(experiment.model_for(arm, trial.slot.point.as_ref())?)?;
+                let plan = &trial.arms[position];
                 Some(PlannedArm {
-                    rank,
-                    position,
                     trial,
                     arm,
-                    plan: &trial.arms[position],
-                    model,
+                    agents: AgentGroup {
+                        rank,
+                        position,
+                        plan,
+                        model,
+                    },
                 })
             })
     }
 
+    fn stages(&self) -> impl Iterator<Item = AgentGroup<'a>> + use<'a> {
+        let models = self.models;
+        self.index.stages.iter().filter_map(move |stage| {
+            Some(AgentGroup {
+                rank: 0,
+                position: 0,
+                plan: &stage.agents,
+                model: models.get(&stage.model)?,
+            })
+        })
+    }
+
     fn charge_earlier_calls(&self) {
-        let models: HashMap<&str, &Model> =
-            self.arms().map(|it| (&*it.plan.id, it.model)).collect();
+        let groups = self.arms().map(|it| it.agents).chain(self.stages());
+        let models: HashMap<&str, &Model> = groups.map(|it| (&*it.plan.id, it.model)).collect();
         for (agent, log) in &self.index.agents {
             let model = (agent.rmatch_indices('/')).find_map(|(end, _)| models.get(&agent[..end]));
             let price = model.and_then(|model| model.price.as_ref());
@@ -150,15 +183,21 @@ impl<'a> Engine<'a> {
         }
     }
 
-    async fn run(&self, jobs: usize) -> Result<()> {
+    async fn run(&self, jobs: usize, stage: Option<RunStage<'_>>) -> Result<()> {
         let spender = &self.spender;
         let interruption = platform::interruption()?;
         // An arm that is warming its cache fills one job only, so as many arms are open as jobs.
-        let work = stream::iter(self.arms())
+        let arms = stream::iter(self.arms())
             .take_while(|_| std::future::ready(spender.stopped().is_none()))
             .for_each_concurrent(jobs, async |planned| {
                 spender.or_stop(self.work(&planned).await);
             });
+        let work = async {
+            match stage {
+                Some(stage) => drop(spender.or_stop(self.run_stage(stage).await)),
+                None => arms.await,
+            }
+        };
         let upkeep = async {
             loop {
                 tokio::time::sleep(Duration::from_secs(1)).await;
@@ -197,9 +236,28 @@ impl<'a> Engine<'a> {
             .clone())
     }
 
-    fn is_open(&self, planned: &PlannedArm, task_id: &str) -> bool {
+    fn is_open(&self, planned: AgentGroup, task_id: &str) -> bool {
         let log = self.index.agents.get(&planned.plan.agent_id(task_id));
         log.is_none_or(|log| log.closed().is_none())
+    }
+
+    async fn run_stage(&self, stage: RunStage<'_>) -> Result<()> {
+        let agents = self.stages().find(|it| it.plan.id == stage.id);
+        let step = Step {
+            agents: agents.with_context(|| format!("the run has no model for {}", stage.id))?,
+            arm: None,
+            stage: stage.stage,
+            inputs: stage.inputs,
+            gates: &Gates::default(),
+            is_last: true,
+        };
+        self.run_tasks(&step, stage.tasks).await.map(drop)
+    }
+
+    async fn run_tasks(&self, step: &Step<'_>, tasks: &[Task]) -> Result<Vec<Finals>> {
+        let sharing = tasks.chunk_by(Task::shares_documents);
+        let finals = join_all(sharing.map(|tasks| self.run_together(step, tasks))).await;
+        finals.into_iter().flatten_ok().collect()
     }
 
     async fn work(&self, planned: &PlannedArm<'_>) -> Result<()> {
@@ -213,13 +271,14 @@ impl<'a> Engine<'a> {
             .map(|blob| folder.get(blob))
             .transpose()?;
         let (division, stages) = (
-            planned.plan.tasks(folder)?,
+            planned.agents.plan.tasks(folder)?,
             stage::of(planned.arm, edit.as_ref()),
         );
         let mut earlier: Vec<Raised> = Vec::new();
         for stage in &stages {
             let step = Step {
-                planned,
+                agents: planned.agents,
+                arm: Some(planned.arm),
                 stage: &**stage,
                 inputs,
                 gates: &loaded.gates,
@@ -227,11 +286,9 @@ impl<'a> Engine<'a> {
             };
             let tasks = stage.tasks(&division, &self.hand_over(&step, &earlier)?, inputs);
             if !earlier.is_empty() {
-                (self.spender.progress).more_agents(planned.position, tasks.len());
+                (self.spender.progress).more_agents(planned.agents.position, tasks.len());
             }
-            let sharing = tasks.chunk_by(Task::shares_documents);
-            let finals = join_all(sharing.map(|tasks| self.run_together(&step, tasks))).await;
-            let finals: Vec<Finals> = finals.into_iter().flatten_ok().try_collect()?;
+            let finals = self.run_tasks(&step, &tasks).await?;
             if step.is_last || finals.contains(&None) {
                 break;
             }
@@ -249,13 +306,13 @@ impl<'a> Engine<'a> {
         let Some(stage) = step.stage.name() else {
             return Ok(Handover::new());
         };
-        let arm = step.planned.plan.id.clone();
+        let arm = step.agents.plan.id.clone();
         if let Some(saved) = self.index.handovers.get(&(arm.clone(), stage.clone())) {
             return Ok(saved.clone());
         }
         let batches = step
             .stage
-            .take_over(earlier, step.inputs, step.planned.model.limits);
+            .take_over(earlier, step.inputs, step.agents.model.limits);
         self.spender.journal.append(&Event::Handover {
             arm,
             stage,
@@ -266,22 +323,22 @@ impl<'a> Engine<'a> {
 
     /// Runs the agents that are shown the same documents, and so can share a cached prefix.
     async fn run_together(&self, step: &Step<'_>, tasks: &[Task]) -> Result<Vec<Finals>> {
-        let PlannedArm { model, arm, .. } = step.planned;
+        let model = step.agents.model;
         let conditions = Conditions {
             gates: step.gates,
             access: self.experiment.agents.access,
-            stance: self.experiment.stance_for(arm),
+            stance: step.arm.and_then(|arm| self.experiment.stance_for(arm)),
             own_tools: model.traits.own_tools,
             limits: model.limits,
         };
         let briefing = LazyCell::new(|| step.stage.briefing(&tasks[0], step.inputs, conditions));
         let open = (tasks.iter())
-            .filter(|task| self.is_open(step.planned, &task.id))
+            .filter(|task| self.is_open(step.agents, &task.id))
             .count();
-        let audits = step.stage.role() == Role::Auditor;
-        let is_prefix_shared = open > 1 || (audits && arm.rounds() > 1);
+        let auditing = step.arm.filter(|_| step.stage.role() == Role::Auditor);
+        let is_prefix_shared = open > 1 || auditing.is_some_and(|arm| arm.rounds() > 1);
         let cache = (is_prefix_shared && model.traits.caches).then(PrefixCache::default);
-        let are_copies = audits && arm.kind == Kind::Repeat;
+        let are_copies = auditing.is_some_and(|arm| arm.kind == Kind::Repeat);
         let agents = (1..).zip(tasks).map(|(number, task)| {
             let copy = are_copies.then_some(number);
             self.run_agent(step, task, copy, cache.as_ref(), || briefing(task))
@@ -301,7 +358,7 @@ impl<'a> Engine<'a> {
         cache: Option<&PrefixCache>,
         brief: impl FnOnce() -> Brief,
     ) -> Result<Finals> {
-        let (spender, planned) = (&self.spender, step.planned);
+        let (spender, planned) = (&self.spender, step.agents);
         let agent = planned.plan.agent_id(&task.id);
         let log = self.index.agents.get(&agent);
         if let Some(log) = log.filter(|log| log.closed().is_some()) {

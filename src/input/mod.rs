@@ -8,6 +8,7 @@ pub mod git;
 pub mod key;
 pub mod merge;
 pub mod passage;
+pub mod pool;
 pub mod recheck;
 pub mod search;
 pub mod verdicts;

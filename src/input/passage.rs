@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::finding::{Finding, Quotes};
 use crate::input::corpus::Corpus;
 
+/// A shorter quote could be found in any file, and so shows nothing.
+const MIN_EVIDENCE_CHARS: usize = 10;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Passage {
@@ -33,6 +36,22 @@ impl Passage {
     pub fn of_line(corpus: &Corpus, file: &str, line: u32) -> Option<Self> {
         let quote = source_line(corpus, file, line).trim();
         (!quote.is_empty()).then(|| Self {
+            file: file.to_owned(),
+            line,
+            quote: quote.to_owned(),
+        })
+    }
+
+    /// The `file` and `quote` of an entry in an agent's reply. The error is why it is bounced.
+    pub fn quoted_in(entry: &serde_json::Value, quotes: &mut Quotes) -> Result<Self, String> {
+        let [file, quote] = ["file", "quote"].map(|name| entry[name].as_str().unwrap_or_default());
+        if quote.trim().chars().count() < MIN_EVIDENCE_CHARS {
+            return Err(format!("quote at least {MIN_EVIDENCE_CHARS} characters"));
+        }
+        let line = quotes
+            .locate(file, 1, quote)
+            .ok_or("the quote is not in that file")?;
+        Ok(Self {
             file: file.to_owned(),
             line,
             quote: quote.to_owned(),

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::passage::Passage;
+use super::pool::Harm;
 use crate::base::file::truncate;
 use crate::base::{platform, text};
 
@@ -48,6 +49,20 @@ pub struct FindingVerdict {
     /// The verdict lapses when one of these is no longer there.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Passage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge: Option<JudgeMark>,
+}
+
+/// What a judge adds to a verdict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JudgeMark {
+    pub model: String,
+    pub harm: Option<Harm>,
+    pub reason: String,
+    /// Equal in the verdicts on one fault.
+    pub same: Option<String>,
+    pub quoted: Option<Passage>,
 }
 
 impl Verdicts {
@@ -100,12 +115,13 @@ impl Ledger {
         })
     }
 
-    pub fn add(&mut self, verdict: &FindingVerdict) -> Result<()> {
+    /// The verdicts of one answer, which `take_back` removes together.
+    pub fn add(&mut self, verdicts: &[FindingVerdict]) -> Result<()> {
         #[derive(Serialize)]
         struct Entry<'a> {
-            verdict: [&'a FindingVerdict; 1],
+            verdict: &'a [FindingVerdict],
         }
-        let entry = format!("\n{}", toml::to_string(&Entry { verdict: [verdict] })?);
+        let entry = format!("\n{}", toml::to_string(&Entry { verdict: verdicts })?);
         self.lengths.push(self.file.metadata()?.len());
         let written = (self.file.write_all(entry.as_bytes())).and_then(|()| self.file.sync_data());
         if written.is_err() {

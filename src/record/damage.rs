@@ -87,7 +87,7 @@ fn check_agents(index: &Index) -> Result<()> {
     let has_no_task = |agent: &&String| {
         let mut owners = agent.match_indices('/').map(|(end, _)| &agent[..end]);
         let trial = owners.next().unwrap_or_default();
-        (trial.starts_with("trial-") && !known_trials.contains(trial))
+        (!known_trials.contains(trial) && !index.stages.iter().any(|it| it.agents.id == trial))
             || (owners.any(|arm| of_one_stage.contains(arm)) && !planned.contains(*agent))
     };
     match index.agents.keys().filter(has_no_task).min() {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::folder::Folder;
 use super::journal::{Answer, Event, Reader, Span};
 use super::reopening::Raised;
-use super::trial_plan::TrialPlan;
+use super::trial_plan::{StagePlan, TrialPlan};
 use crate::plan::agent::{AgentEnd, Standing};
 use crate::plan::cost::{Tokens, Usage};
 use crate::plan::model::{FailureKind, Reply};
@@ -20,6 +20,7 @@ pub struct Index {
     /// By the id of the arm's plan and the name of the stage.
     pub handovers: HashMap<(String, String), Handover>,
     pub agents: HashMap<String, AgentLog>,
+    pub stages: Vec<StagePlan>,
     pub notes: Vec<String>,
     pub whole_length: u64,
     /// The limits that `resume` has raised.
@@ -68,6 +69,7 @@ impl Index {
             planned_trials: 0,
             handovers: HashMap::new(),
             agents: HashMap::new(),
+            stages: Vec::new(),
             notes: Vec::new(),
             whole_length: 0,
             raised: Raised::default(),
@@ -97,6 +99,7 @@ impl Index {
                 self.handovers.insert((arm, stage), batches);
             }
             Event::Reopened(reopening) => self.apply(reopening),
+            Event::Stage(plan) => self.stages.push(plan),
             Event::Note(note) => self.notes.push(note),
             Event::Ended { agent, outcome } => {
                 let log = self.agents.entry(agent).or_default();

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::Blob;
 use super::reopening::Reopening;
-use super::trial_plan::TrialPlan;
+use super::trial_plan::{StagePlan, TrialPlan};
 use crate::base::file::truncate;
 use crate::base::platform;
 use crate::plan::agent::AgentEnd;
@@ -34,6 +34,7 @@ pub enum Event {
         stage: String,
         batches: Handover,
     },
+    Stage(StagePlan),
     /// Something that every report of the run must say.
     Note(String),
     Reopened(Reopening),

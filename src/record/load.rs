@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use super::folder::{Blob, Folder};
 use super::index::{AgentLog, Attempt, Index};
 use super::manifest::Manifest;
-use super::run::{AgentRecord, ArmRecord, CallRecord, RunRecord, TrialRecord};
-use super::trial_plan::{ArmPlan, KeySource, TrialPlan};
+use super::run::{AgentRecord, ArmRecord, CallRecord, RunRecord, StageRecord, TrialRecord};
+use super::trial_plan::{ArmPlan, KeySource, StagePlan, TrialPlan};
 use crate::base::text;
 use crate::defects::generate;
 use crate::input::checklist::Checklist;
@@ -72,7 +72,10 @@ impl Loader<'_> {
             "{shown} was stopped while it was planned; run `fanaudit resume {shown}`"
         );
         let plans = std::mem::take(&mut self.index.trials);
+        let stages = std::mem::take(&mut self.index.stages);
         let mut run = RunRecord {
+            judge: None,
+            stages: stages.iter().map(|plan| self.stage(plan)).try_collect()?,
             experiment: self.experiment.clone(),
             date: self.manifest.date.clone(),
             trials: plans.iter().map(|plan| self.trial(plan)).try_collect()?,
@@ -98,6 +101,17 @@ impl Loader<'_> {
         Ok(run)
     }
 
+    fn stage(&mut self, plan: &StagePlan) -> Result<StageRecord> {
+        let tasks = plan.agents.tasks(self.folder)?.into_iter();
+        let agents = tasks.map(|task| self.agent(None, &plan.agents, &plan.model, task));
+        Ok(StageRecord {
+            agents: agents.map_ok(|(agent, _)| agent).try_collect()?,
+            id: plan.agents.id.clone(),
+            model: plan.model.clone(),
+            handover: self.folder.get(&plan.handover)?,
+        })
+    }
+
     fn trial(&mut self, plan: &TrialPlan) -> Result<TrialRecord> {
         let corpus = once(self.folder, &mut self.corpora, &plan.corpus)?;
         let checklist = once(self.folder, &mut self.checklists, &plan.checklist)?;
@@ -106,7 +120,11 @@ impl Loader<'_> {
             number: plan.slot.number,
             seed: plan.slot.seed,
             point: plan.slot.point.clone(),
-            is_audit: self.manifest.purpose != Purpose::Measure && self.key_override.is_none(),
+            identity: self
+                .key_override
+                .map_or(self.manifest.purpose, |_| Purpose::Measure)
+                .identity(),
+            pool: None,
             dismissed: BTreeSet::new(),
             key,
             corpus,
@@ -189,7 +207,7 @@ impl Loader<'_> {
         let inputs = Inputs {
             corpus: &trial.corpus,
             checklist: &trial.checklist,
-            identity: trial.identity(),
+            identity: trial.identity,
         };
         let planned = plan.tasks(self.folder)?;
         for stage in stage::of(arm, trial.recheck.as_ref()) {
@@ -197,7 +215,7 @@ impl Loader<'_> {
                 .and_then(|name| self.index.handovers.remove(&(plan.id.clone(), name)))
                 .unwrap_or_else(stage::awaited_handover);
             for task in stage.tasks(&planned, &handover, inputs) {
-                let (agent, replies) = self.agent(trial, plan, model, task)?;
+                let (agent, replies) = self.agent(trial.key.as_deref(), plan, model, task)?;
                 let reading = stage.read(&agent.task, &replies, inputs);
                 record.refuted.extend(reading.refuted);
                 let agents = match stage.role() {
@@ -233,14 +251,14 @@ impl Loader<'_> {
     /// The agent without its findings, and the last messages that count.
     fn agent(
         &mut self,
-        trial: &TrialRecord,
+        key: Option<&Key>,
         plan: &ArmPlan,
         model: &str,
         task: Task,
     ) -> Result<(AgentRecord, Vec<String>)> {
         let id = plan.agent_id(&task.id);
         let mut log = self.index.agents.remove(&id).unwrap_or_default();
-        let canary = trial.key.as_ref().and_then(|key| key.canary.as_deref());
+        let canary = key.and_then(|key| key.canary.as_deref());
         let ending = match canary {
             Some(canary) if log.mentions(canary)? => Ending::Voided,
             _ => log

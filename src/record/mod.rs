@@ -7,8 +7,10 @@ pub mod journal;
 mod load;
 pub mod manifest;
 mod parts;
+pub mod pooled;
 pub mod reopening;
 pub mod run;
+pub mod shared;
 mod transcript;
 pub mod trial_plan;
 

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::input::key::Key;
-use crate::input::merge::{self, Group, Identity};
+use crate::input::merge::{self, Group, Identity, Member};
+use crate::input::pool::Pool;
 use crate::input::recheck::Recheck;
 use crate::input::recheck::shellcheck::Tally;
 pub use crate::plan::agent::{Ending, Standing};
@@ -25,6 +26,19 @@ pub struct RunRecord {
     pub date: String,
     /// In order of `number`, and of the axis within one number.
     pub trials: Vec<TrialRecord>,
+    /// Those of the whole run, in the order in which they were planned.
+    pub stages: Vec<StageRecord>,
+    /// Read from `stages` when verdicts are applied.
+    pub judge: Option<super::pooled::JudgeRecord>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StageRecord {
+    pub id: String,
+    pub model: String,
+    pub handover: serde_json::Value,
+    /// Their replies are in their logs, for the stage's workflow to read.
+    pub agents: Vec<AgentRecord>,
 }
 
 impl RunRecord {
@@ -36,8 +50,10 @@ impl RunRecord {
     /// A report shows the defects, so none is left where whoever answers the packets may look.
     pub fn has_open_packets(&self) -> bool {
         let arms = self.trials.iter().flat_map(|trial| &trial.arms);
+        let stages = self.stages.iter().filter(|stage| is_inbox(&stage.model));
         arms.filter(|arm| arm.model.as_deref().is_some_and(is_inbox))
             .flat_map(|arm| arm.agents.iter().chain(&arm.verifiers))
+            .chain(stages.flat_map(|stage| &stage.agents))
             .any(|agent| agent.ending.standing() == Standing::Open)
     }
 }
@@ -52,8 +68,10 @@ pub struct TrialRecord {
     pub checklist: Arc<Checklist>,
     /// Read afresh or made again from its seed. An audit has none.
     pub key: Option<Arc<Key>>,
-    /// It is an audit, and is not being scored against a key that was given afterwards.
-    pub is_audit: bool,
+    /// `Fault` in an audit or a comparison, unless a key is given for it afterwards.
+    pub identity: Identity,
+    /// The faults of the whole run, once verdicts are applied, where the identity is `Fault`.
+    pub pool: Option<Arc<Pool>>,
     /// In an audit, the findings whose own words a verdict dismissed.
     pub dismissed: BTreeSet<Finding>,
     /// In the order of `experiment.arms`.
@@ -63,11 +81,33 @@ pub struct TrialRecord {
 }
 
 impl TrialRecord {
-    pub fn identity(&self) -> Identity {
-        match self.is_audit {
-            true => Identity::Fault,
-            false => Identity::RuleAndPlace,
-        }
+    /// The defects of its key were found, and not planted.
+    pub fn has_real_faults(&self) -> bool {
+        self.key.as_ref().is_some_and(|key| key.real_faults)
+    }
+
+    /// Groups `(agent, finding)` pairs as the pool does, or else as `merge` does.
+    pub fn merge<'a>(&self, findings: impl Iterator<Item = (&'a str, &'a Finding)>) -> Vec<Group> {
+        let Some(pool) = &self.pool else {
+            let findings = findings.map(|(agent, found)| (agent, found.clone()));
+            return merge::merge(findings, self.identity, &self.corpus, &self.checklist);
+        };
+        let by_fault = findings.filter_map(|(agent, found)| {
+            Some((
+                pool.position(found)?,
+                Member {
+                    finding: found.clone(),
+                    agent: agent.to_owned(),
+                },
+            ))
+        });
+        let groups = by_fault.into_group_map().into_values();
+        groups
+            .map(|members| Group {
+                members: members.into_iter().sorted().dedup().collect(),
+            })
+            .sorted()
+            .collect()
     }
 
     /// What shellcheck really says, in the context experiment's command task.
@@ -91,17 +131,21 @@ pub struct ArmRecord {
 }
 
 impl ArmRecord {
-    /// Everything that its gate or agents raised, however few agents agree.
-    pub fn merged(&self, trial: &TrialRecord) -> Vec<Group> {
+    /// Each valid finding of its gate or agents, after who raised it.
+    pub fn raised(&self) -> impl Iterator<Item = (&str, &Finding)> {
         let from_gate = self
             .gate_findings
             .iter()
-            .map(|found| (&self.arm.name, found));
+            .map(|found| (&*self.arm.name, found));
         let from_agents = (self.agents.iter())
             .filter(|agent| agent.ending == Ending::Replied)
-            .flat_map(|agent| agent.findings.iter().map(|found| (&agent.id, found)));
-        let findings = (from_gate.chain(from_agents)).map(|(agent, found)| (agent, found.clone()));
-        merge::merge(findings, trial.identity(), &trial.corpus, &trial.checklist)
+            .flat_map(|agent| agent.findings.iter().map(|found| (&*agent.id, found)));
+        from_gate.chain(from_agents)
+    }
+
+    /// However few agents agree.
+    pub fn merged(&self, trial: &TrialRecord) -> Vec<Group> {
+        trial.merge(self.raised())
     }
 
     pub fn has_votes_for(&self, group: &Group) -> bool {
@@ -146,7 +190,7 @@ impl AgentRecord {
 }
 
 /// One attempt, answered or not.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CallRecord {
     /// `None` is unknown: a lost call, a broken stream, or a provider that did not say.
     pub usage: Option<Usage>,

@@ -15,6 +15,7 @@ use crate::plan::arm::{Arm, Kind, Shard, Task};
 use crate::plan::experiment::{Experiment, Purpose};
 use crate::plan::slot::Slot;
 use crate::plan::source::Material;
+use crate::plan::stage::{Inputs, Stage};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrialPlan {
@@ -129,7 +130,7 @@ impl TrialPlan {
         };
         for (planned, arm) in plan.arms.iter_mut().zip(arms) {
             planned.id = format!("{}/{}", slot.id(), arm.name);
-            planned.nonce = format!("{:016x}", getrandom::u64().map_err(anyhow::Error::msg)?);
+            planned.nonce = new_nonce()?;
         }
         Ok(plan)
     }
@@ -161,4 +162,57 @@ impl ArmPlan {
         }
         Ok(tasks)
     }
+}
+
+/// A stage that belongs to the whole run and to no arm, such as a judge. A workflow plans it once
+/// the results that it needs are in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StagePlan {
+    pub model: String,
+    /// Its id, nonce and tasks.
+    #[serde(flatten)]
+    pub agents: ArmPlan,
+    /// What its workflow needs to make the tasks again, and to read the replies.
+    pub handover: Blob,
+}
+
+/// The tasks of a `StagePlan` that is in the journal.
+pub struct RunStage<'a> {
+    pub id: &'a str,
+    pub stage: &'a dyn Stage,
+    pub tasks: &'a [Task],
+    pub inputs: Inputs<'a>,
+}
+
+impl StagePlan {
+    pub fn store(
+        folder: &Folder,
+        id: &str,
+        model: &str,
+        tasks: &[Task],
+        handover: &impl Serialize,
+    ) -> Result<Self> {
+        let task = |task: &Task| TaskPlan {
+            id: task.id.clone(),
+            lenses: Vec::new(),
+            shard: None,
+        };
+        Ok(Self {
+            model: model.to_owned(),
+            agents: ArmPlan {
+                id: id.to_owned(),
+                nonce: new_nonce()?,
+                tasks: tasks.iter().map(task).collect(),
+                gate_findings: None,
+            },
+            handover: folder.put(handover)?,
+        })
+    }
+}
+
+fn new_nonce() -> Result<String> {
+    Ok(format!(
+        "{:016x}",
+        getrandom::u64().map_err(anyhow::Error::msg)?
+    ))
 }

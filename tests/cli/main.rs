@@ -4,6 +4,7 @@ mod audit;
 mod bills;
 mod budget;
 mod caching;
+mod compare;
 mod context;
 mod damage;
 mod doctor;

@@ -256,7 +256,7 @@ fn in_an_audit_a_dismissal_hides_only_the_words_that_were_judged() {
         &review(&wiki, "first", "n\n").exits(0).stdout,
         "Nothing is left",
     );
-    assert_has(&wiki.audit("").exits(0).stdout, "1 dismissed in review");
+    assert_has(&wiki.audit("").exits(0).stdout, "2 dismissed in review");
 
     wiki.write("a.md", "The longer one is WRONG\nShort WRONG\nNew WRONG\n");
     let audit = wiki.audit("--format json").exits(1).json();

@@ -13,7 +13,7 @@ pub use retry::{MAX_BOUNCED, Settled, settle};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Finding {
     pub rule: String,
     pub file: String,
@@ -25,7 +25,7 @@ pub struct Finding {
     pub related: Vec<Related>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FailureScenario {
     pub input: String,
     pub observed_break: String,

@@ -1,5 +1,6 @@
 //! The hidden list of defects and distractors. Arm, agent and provider code never imports it.
 
+mod of_faults;
 mod origin;
 mod save;
 #[cfg(test)]
@@ -143,7 +144,7 @@ pub struct Judged {
     pub at: Vec<Place>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Place {
     pub file: String,

@@ -72,3 +72,12 @@ impl Excerpts {
             if corpus.text_from_line(path, last + 1).is_none_or(str::is_empty))
     }
 }
+
+impl FromIterator<Self> for Excerpts {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let files: Vec<_> = parts.into_iter().flat_map(|part| part.0).collect();
+        Self::new(
+            (files.iter()).flat_map(|(path, ranges)| ranges.iter().map(|&range| (&**path, range))),
+        )
+    }
+}

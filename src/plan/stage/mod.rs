@@ -2,6 +2,7 @@
 //! The engine, the loader and the forecast know this interface, and no stage in particular.
 
 mod audit;
+pub mod judge;
 mod recheck;
 mod round;
 mod script;
@@ -11,12 +12,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::agent::{Brief, Conditions, Limits};
 use super::arm::{Arm, Claim, Shard, Task};
+use super::model::ReplySchema;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
-use crate::input::finding::{self, Finding, Settled};
+use crate::input::finding::{self, Finding, Settled, schema};
 use crate::input::merge::{self, Group, Identity};
 use crate::input::recheck::Recheck;
 use crate::input::recheck::shellcheck::Tally;
@@ -174,6 +177,16 @@ pub fn of<'a>(arm: &Arm, edit: Option<&'a Recheck>) -> Vec<Box<dyn Stage + 'a>> 
 /// Stands for a handover that is still to come: one batch, whose agents have not started.
 pub fn awaited_handover() -> Handover {
     vec![Batch::default()]
+}
+
+/// A reply that is a list of at most `count` verdicts. `entry` takes the schema of a free text.
+fn verdicts_schema(count: usize, entry: impl Fn(Value) -> Value) -> ReplySchema {
+    let mut bounded = schema::list(entry(json!({"type": "string", "maxLength": 200})));
+    bounded["maxItems"] = count.into();
+    ReplySchema {
+        portable: schema::object([("verdicts", schema::list(entry(schema::string())))]).into(),
+        tight: schema::object([("verdicts", bounded)]).into(),
+    }
 }
 
 impl Reading {

@@ -5,6 +5,7 @@ mod breakdowns;
 mod comparisons;
 mod context;
 mod costs;
+mod faults;
 mod listings;
 
 pub use comparisons::side_by_side;
@@ -27,6 +28,8 @@ pub fn in_brief(analysis: &Analysis) -> Vec<Table> {
     let mut tables = Vec::new();
     if analysis.axis.is_some() {
         tables.push(comparisons::along_the_axis(analysis));
+    } else if analysis.faults.is_some() {
+        tables.push(arms::in_brief(analysis));
     } else {
         let grid = listings::grid(analysis);
         let is_short = grid.rows.len() <= MOST_BRIEF_DEFECTS;
@@ -46,6 +49,8 @@ pub fn in_brief(analysis: &Analysis) -> Vec<Table> {
         tables.push(breakdowns::misses(analysis));
     }
     tables.push(arms::verifiers(analysis));
+    tables
+        .extend([faults::judge, faults::growth, faults::differences].map(|table| table(analysis)));
     tables.push(if analysis.crossovers.is_empty() {
         comparisons::paired(analysis)
     } else {
@@ -69,7 +74,11 @@ pub fn in_full(analysis: &Analysis) -> Vec<Table> {
         comparisons::crossovers(analysis),
         comparisons::cost_at_crossovers(analysis),
         comparisons::paired(analysis),
+        faults::differences(analysis),
         comparisons::along_the_axis(analysis),
+        faults::growth(analysis),
+        faults::judge(analysis),
+        faults::all(analysis),
         listings::grid(analysis),
         arms::results(analysis),
         arms::costs(analysis),

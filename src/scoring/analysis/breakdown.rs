@@ -73,7 +73,8 @@ pub fn of_arm(all: &[ArmInTrial], finished: &[ArmInTrial], baseline: Option<&Arm
     };
     let position = |target: &Target| {
         let name = ["first third", "middle third", "last third"][target.third];
-        target.is_semantic().then_some((target.third, name))
+        // Real faults were not placed, and a shared result has no lengths.
+        (target.is_semantic() && target.note.is_none()).then_some((target.third, name))
     };
     Breakdown {
         lenses: lenses(all, baseline),

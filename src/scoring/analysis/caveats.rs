@@ -30,7 +30,8 @@ pub fn of_run(
             .push("How inbox agents read their packets is not observed, nor is their time.".into());
     }
     let has_key = trials.iter().any(|trial| trial.record.key.is_some());
-    if has_key && arms.iter().any(|arm| arm.counts.unjudged > 0) {
+    let is_pooled = trials.iter().any(|trial| trial.record.pool.is_some());
+    if has_key && !is_pooled && arms.iter().any(|arm| arm.counts.unjudged > 0) {
         caveats.push(
             "Findings outside the key are unjudged, not false; `fanaudit review` judges them."
                 .into(),
@@ -41,9 +42,12 @@ pub fn of_run(
 
 fn of_design(trials: &[ScoredTrial]) -> Vec<String> {
     let mut caveats = Vec::new();
+    if trials.iter().any(|it| it.record.has_real_faults()) {
+        caveats.push("Recall is a share of the known faults: those that some arm found and that were confirmed. The corpus may hold many more.".into());
+    }
     if trials.iter().any(|trial| trial.record.key.is_none()) {
         caveats
-            .push("There is no key, so there is no recall and every finding is unjudged.".into());
+            .push("There is no key, so there is no recall, and a finding is unjudged until it has a verdict.".into());
     } else if trials.iter().map(|trial| trial.record.number).all_equal() {
         caveats.push("This is one trial: it cannot show how much results vary.".into());
     } else if trials
@@ -59,10 +63,6 @@ fn of_design(trials: &[ScoredTrial]) -> Vec<String> {
         );
     } else {
         caveats.extend(of_recurrence(trials));
-    }
-    let mut keys = trials.iter().filter_map(|trial| trial.record.key.as_ref());
-    if keys.any(|key| key.real_faults) {
-        caveats.push("Recall and gains are shares of the known faults: the corpus may hold others that no arm has found.".into());
     }
     let accepted = (trials.iter().filter_map(|trial| trial.record.key.as_ref()))
         .flat_map(|key| &key.accepted)

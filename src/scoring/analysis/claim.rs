@@ -9,6 +9,7 @@ use crate::base::random::Random;
 use crate::input::corpus::Corpus;
 use crate::input::key::{Judged, Key, REVIEW_LABEL};
 use crate::input::merge::Group;
+use crate::input::pool::{FaultStatus, Pool};
 use crate::record::run::TrialRecord;
 use crate::scoring::score::KeyIndex;
 
@@ -17,17 +18,21 @@ pub struct Claim<'a> {
     /// That of the key's verdict on it, or else of its rule and paragraph.
     pub identity: u64,
     pub verdict: Option<&'a Judged>,
+    is_judged_in_pool: bool,
 }
 
 impl Claim<'_> {
     pub fn is_reviewed(&self) -> bool {
-        self.verdict
-            .is_some_and(|judged| judged.label.as_deref() == Some(REVIEW_LABEL))
+        self.is_judged_in_pool
+            || self
+                .verdict
+                .is_some_and(|judged| judged.label.as_deref() == Some(REVIEW_LABEL))
     }
 }
 
 pub struct Claims<'a> {
     corpus: &'a Corpus,
+    pool: Option<&'a Pool>,
     index: KeyIndex<'a>,
     accepted: Vec<(u64, &'a Judged)>,
     dismissed: Vec<(u64, &'a Judged)>,
@@ -39,6 +44,7 @@ impl<'a> Claims<'a> {
         let key = trial.key.as_deref().unwrap_or(&NO_KEY);
         Self {
             corpus: &trial.corpus,
+            pool: trial.pool.as_deref(),
             index: KeyIndex::new(key),
             accepted: identified(&key.accepted, "accepted"),
             dismissed: identified(&key.dismissed, "dismissed"),
@@ -46,6 +52,16 @@ impl<'a> Claims<'a> {
     }
 
     pub fn of(&self, group: &Group) -> Claim<'a> {
+        if let Some(fault) = self
+            .pool
+            .and_then(|pool| pool.fault(group.representative()))
+        {
+            return Claim {
+                identity: hash(&fault.id),
+                verdict: None,
+                is_judged_in_pool: fault.status() != FaultStatus::Unjudged,
+            };
+        }
         let accepted = self
             .index
             .accepting(group)
@@ -62,6 +78,7 @@ impl<'a> Claims<'a> {
         Claim {
             identity: judged.map_or_else(by_place, |(identity, _)| identity),
             verdict: judged.map(|(_, verdict)| verdict),
+            is_judged_in_pool: false,
         }
     }
 }

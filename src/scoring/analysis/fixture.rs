@@ -180,7 +180,8 @@ pub fn on_notebook(arms: Vec<ArmRecord>) -> TrialRecord {
         corpus: Arc::new(builtin_notebook()),
         checklist: Arc::new(checklist()),
         key: Some(Arc::new(key::builtin())),
-        is_audit: false,
+        identity: crate::input::merge::Identity::RuleAndPlace,
+        pool: None,
         dismissed: Default::default(),
         recheck: None,
         arms,
@@ -236,6 +237,8 @@ pub fn run(trials: impl IntoIterator<Item = TrialRecord>) -> RunRecord {
             ..Settings::default().parse(Purpose::Measure).unwrap()
         },
         date: "2026-01-31".into(),
+        stages: Vec::new(),
+        judge: None,
         trials,
     }
 }

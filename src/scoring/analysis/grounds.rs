@@ -6,7 +6,7 @@ use super::comparison::{Comparison, ConfirmedFault, Price};
 use super::crossover::Crossover;
 use super::point_label;
 use crate::base::number::{dollars, percent, plural, points, times};
-use crate::plan::experiment::Experiment;
+use crate::plan::experiment::{Experiment, Purpose};
 use crate::scoring::stats::Added;
 
 /// How many confirmed faults of each arm a sentence names.
@@ -25,8 +25,12 @@ pub fn of_gain(comparison: &Comparison, experiment: &Experiment) -> String {
         format!("{arm} ties with {against}, and the data allow any gain from {interval} points")
     } else {
         let gain = points(paired.gain);
+        let measure = match experiment.source.purpose() {
+            Purpose::Compare => "the known faults",
+            _ => "semantic recall",
+        };
         format!(
-            "the gain of {arm} over {against} is {gain} points of semantic recall (95% interval {interval})"
+            "the gain of {arm} over {against} is {gain} points of {measure} (95% interval {interval})"
         )
     };
     let trials = match comparison.trials {

@@ -9,7 +9,7 @@ use crate::input::corpus::Corpus;
 use crate::input::key::Defect;
 use crate::plan::agent::Access;
 use crate::plan::arm::{Shard, Task};
-use crate::record::run::{AgentRecord, ArmRecord, Standing, is_inbox};
+use crate::record::run::{AgentRecord, ArmRecord, Standing, TrialRecord, is_inbox};
 use crate::scoring::score::rules_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -59,12 +59,14 @@ pub struct Reach<'a> {
     checklist: &'a Checklist,
     /// Files that an agent of the whole corpus is not shown, since nothing refers to them.
     left_out: BTreeSet<&'a str>,
+    /// Nobody knows all that it takes to see a real fault, so to judge its note has to do.
+    are_real_faults: bool,
     of_whole_corpus: Vec<&'a AgentRecord>,
     by_judged_file: HashMap<&'a str, Vec<&'a AgentRecord>>,
 }
 
 impl<'a> Reach<'a> {
-    pub fn new(arm: &'a ArmRecord, checklist: &'a Checklist, left_out: BTreeSet<&'a str>) -> Self {
+    pub fn new(arm: &'a ArmRecord, trial: &'a TrialRecord, left_out: BTreeSet<&'a str>) -> Self {
         let mut of_whole_corpus = Vec::new();
         let mut by_judged_file: HashMap<_, Vec<_>> = HashMap::new();
         for agent in &arm.agents {
@@ -77,7 +79,8 @@ impl<'a> Reach<'a> {
             }
         }
         Self {
-            checklist,
+            checklist: &trial.checklist,
+            are_real_faults: trial.has_real_faults(),
             left_out,
             of_whole_corpus,
             by_judged_file,
@@ -100,7 +103,7 @@ impl<'a> Reach<'a> {
         let of_whole_corpus = self.of_whole_corpus.iter().filter(|_| is_shown);
         (of_whole_corpus.chain(in_shards).copied())
             .filter(|agent| agent.task.lenses.iter().any(|lens| lenses.contains(&lens)))
-            .filter(|agent| is_in_sight(defect, &agent.task))
+            .filter(|agent| self.are_real_faults || is_in_sight(defect, &agent.task))
             .filter(|agent| taken.insert(&agent.id))
             .collect()
     }

@@ -9,9 +9,12 @@ mod claim;
 mod comparison;
 mod context;
 mod crossover;
+mod faults;
 #[cfg(test)]
 pub mod fixture;
 mod grounds;
+mod growth;
+mod judge;
 mod miss;
 mod pair;
 mod precision;
@@ -28,6 +31,7 @@ pub use breakdown::Slice;
 pub use caveats::label as ending_label;
 pub use comparison::{Comparison, Price};
 pub use crossover::Crossover;
+pub use judge::{Agreement, JudgeSummary};
 pub use miss::Miss;
 pub use spend::Spend;
 pub use summary::{ArmSummary, Recall, Status, VerifierSummary};
@@ -40,11 +44,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::input::pool::FaultStatus;
 use crate::plan::agent::Access;
 use crate::plan::arm::{Arm, Kind};
-use crate::plan::experiment::{Experiment, Point};
+use crate::plan::experiment::{Experiment, Point, Purpose};
 use crate::record::run::RunRecord;
 use crate::scoring::stats::{self, PairedTrial};
+use faults::{AtPoint, FaultsSummary};
 
 /// Of the JSON output.
 pub const VERSION: u32 = 1;
@@ -69,6 +75,11 @@ pub struct Analysis<'a> {
     pub points: Vec<PointSummary>,
     /// Only in the context experiment, where it takes the place of `comparisons`.
     pub context: Option<context::ContextSummary>,
+    /// Only in a comparison on a corpus's own faults.
+    #[serde(flatten)]
+    pub faults: Option<FaultsSummary<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<JudgeSummary<'a>>,
     pub trials: Vec<TrialSummary<'a>>,
     #[serde(skip)]
     pub scored: Vec<ScoredTrial<'a>>,
@@ -129,6 +140,7 @@ pub fn point_label(point: &Point) -> String {
 impl Analysis<'_> {
     pub fn is_complete(&self) -> bool {
         self.arms.iter().all(|arm| arm.status == Status::Complete)
+            && self.judge.as_ref().is_none_or(JudgeSummary::is_complete)
     }
 
     /// In a sweep of models, the one with which to use an arm.
@@ -155,7 +167,7 @@ pub fn analyse(run: &RunRecord) -> Analysis<'_> {
             at_points.entry(point).or_default().push(trial);
         }
     }
-    let points: Vec<PointSummary> = (at_points.iter())
+    let mut points: Vec<PointSummary> = (at_points.iter())
         .map(|(&point, trials)| PointSummary {
             point: point.clone(),
             arms: summary::of_arms(experiment, trials),
@@ -165,18 +177,55 @@ pub fn analyse(run: &RunRecord) -> Analysis<'_> {
     let axis = points.first().map(|first| Axis::of(&first.point));
     let arms = summary::of_arms(experiment, &all);
     let context = context::of_run(experiment, &scored);
-    let comparisons = match context {
+    let mut comparisons = match context {
         Some(_) => Vec::new(),
         None => comparison::of_arms(experiment, &all),
     };
-    let crossovers = crossover::of_arms(experiment, &all, &points);
+    let mut crossovers = crossover::of_arms(experiment, &all, &points);
+    let pool = run
+        .pool()
+        .filter(|_| experiment.source.purpose() == Purpose::Compare);
+    // Nothing is said of the arms while a fault is unjudged, since it could tip the answer.
+    if pool.is_some_and(|pool| {
+        pool.faults
+            .iter()
+            .any(|it| it.status() == FaultStatus::Unjudged)
+    }) {
+        let at_points = points.iter_mut().flat_map(|at| &mut at.comparisons);
+        let answers = at_points.chain(&mut comparisons).map(|it| &mut it.answer);
+        (answers.chain(crossovers.iter_mut().map(|it| &mut it.answer)))
+            .for_each(|answer| *answer = Answer::Undecided);
+    }
     let mut verdict = verdict::of_run(experiment, &comparisons, &crossovers, &points);
     let mut caveats = caveats::of_run(&scored, &arms, &comparisons);
     if let Some(context) = &context {
         verdict.sentence = context.sentence();
         caveats.extend(context.caveat());
     }
+    let judge = JudgeSummary::of(run);
+    caveats.extend(judge.iter().flat_map(JudgeSummary::sentences));
+    let faults = pool.map(|pool| {
+        let mut at = (points.iter())
+            .map(|at| AtPoint {
+                point: Some(&at.point),
+                trials: &at_points[&at.point],
+                comparisons: &at.comparisons,
+            })
+            .collect::<Vec<_>>();
+        if at.is_empty() {
+            at.push(AtPoint {
+                point: None,
+                trials: &all,
+                comparisons: &comparisons,
+            });
+        }
+        let summary = FaultsSummary::new(pool, experiment, &at);
+        verdict.sentence = summary.sentence(&verdict, experiment, &at, judge.as_ref());
+        summary
+    });
     Analysis {
+        faults,
+        judge,
         version: VERSION,
         name: experiment.name.as_deref(),
         note: experiment.note.as_deref(),

@@ -141,10 +141,17 @@ fn faults_without_a_hit<'a>(rival: ArmInTrial<'a>, base: ArmInTrial<'a>) -> Vec<
             );
         }
     }
-    let findings = reports
-        .keys()
-        .map(|&(side, finding)| (side, finding.clone()));
-    let groups = merge::merge(findings, trial.identity(), &trial.corpus, &trial.checklist);
+    let findings = reports.keys().copied();
+    let groups = match trial.pool {
+        Some(_) => trial.merge(findings),
+        // A confirmed fault counts once, under however many rules it was filed.
+        None => merge::merge(
+            findings.map(|(side, it)| (side, it.clone())),
+            merge::Identity::Fault,
+            &trial.corpus,
+            &trial.checklist,
+        ),
+    };
     let faults = groups.iter().map(|group| {
         let [rival, base] = ["rival", "base"].map(|side| {
             let own = group.members.iter().filter(|member| member.agent == side);

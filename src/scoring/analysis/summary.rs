@@ -171,8 +171,9 @@ impl ArmSummary {
             mechanical: Recall::of(&finished, |target| !target.is_semantic()),
             semantic_without_failures: (trials.with_failures > 0)
                 .then(|| Recall::of(&faultless, |target| target.is_semantic())),
-            attainable_recall: per(Some(attainable as f64), semantic.defects as f64)
-                .filter(|_| arm.uses_model()),
+            attainable_recall: per(Some(attainable as f64), semantic.defects as f64).filter(|_| {
+                arm.uses_model() && !all.iter().any(|it| it.trial.record.has_real_faults())
+            }),
             misses,
             precision: Precision::new(all),
             reports: (arms().flat_map(|arm| &arm.raised))

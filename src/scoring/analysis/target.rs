@@ -31,7 +31,7 @@ impl Target<'_> {
 /// The key's defects, without those whose rules are not in the checklist.
 pub fn targets(trial: &TrialRecord) -> Vec<Target<'_>> {
     let thirds = thirds(&trial.corpus);
-    let is_real = trial.key.as_ref().is_some_and(|key| key.real_faults);
+    let is_real = trial.has_real_faults();
     let defects = trial.key.iter().flat_map(|key| &key.defects);
     let targets = defects.enumerate().filter_map(|(index_in_key, defect)| {
         let rule = score::rules_of(defect).find_map(|id| trial.checklist.rule(id))?;
@@ -39,7 +39,12 @@ pub fn targets(trial: &TrialRecord) -> Vec<Target<'_>> {
         Some(Target {
             defect,
             index_in_key,
-            identity: identity(defect),
+            // Two real faults may share a line and a rule.
+            identity: if is_real {
+                hash(&defect.id)
+            } else {
+                identity(defect)
+            },
             note: (defect.at.first().filter(|_| is_real)).map(|place| hash(&place.file)),
             tier: rule.tier,
             third: third.copied().unwrap_or_default(),

@@ -8,6 +8,7 @@ use super::miss::{self, Miss, Reach};
 use super::target::{Target, targets};
 use crate::input::key::{Judged, Key, REVIEW_LABEL};
 use crate::input::merge::Group;
+use crate::input::pool::{Fault, FaultStatus};
 use crate::plan::agent::Access;
 use crate::record::run::{AgentRecord, ArmRecord, RunRecord, Standing, TrialRecord};
 use crate::scoring::score::{self, Counts, Outcome, Score};
@@ -180,12 +181,12 @@ impl<'a> Scorer<'a, '_> {
         }
         let removals: Vec<Option<Miss>> = all.iter().map(|group| removal(group, record)).collect();
         let score_of_all = self.score(&all, self.key);
-        let score_without = |removed: &[Miss], key: &Key| {
+        let without = |removed: &[Miss]| -> Vec<Group> {
             let kept = (all.iter().zip(&removals))
                 .filter(|(_, removal)| removal.is_none_or(|miss| !removed.contains(&miss)));
-            let kept: Vec<Group> = kept.map(|(group, _)| group.clone()).collect();
-            self.score(&kept, key)
+            kept.map(|(group, _)| group.clone()).collect()
         };
+        let score_without = |removed: &[Miss], key: &Key| self.score(&without(removed), key);
         let both = [Miss::Outvoted, Miss::Refuted];
         let reported = if removals.iter().any(Option::is_some) {
             score_without(&both, self.key)
@@ -200,10 +201,19 @@ impl<'a> Scorer<'a, '_> {
         } else {
             count(&score_without(&[Miss::Outvoted], self.key))
         };
-        let before_review = (self.key_before_review.as_ref())
-            .map_or(counts, |key| count(&score_without(&both, key)));
+        let before_review = match (&self.trial.pool, &self.key_before_review) {
+            // An audit's verdicts are in its pool. A comparison's make its key, which has no before.
+            (Some(pool), _) if self.trial.key.is_none() => count(&score::against_pool(
+                &without(&both),
+                pool,
+                self.key,
+                |_| FaultStatus::Unjudged,
+            )),
+            (None, Some(key)) => count(&score_without(&both, key)),
+            _ => counts,
+        };
 
-        let reach = Reach::new(record, &self.trial.checklist, self.left_out.clone());
+        let reach = Reach::new(record, self.trial, self.left_out.clone());
         let results = self.defects.iter().map(|target| {
             let raised = score_of_all.defects[target.index_in_key].groups.clone();
             let scored = &reported.defects[target.index_in_key];
@@ -247,7 +257,10 @@ impl<'a> Scorer<'a, '_> {
     }
 
     fn score(&self, groups: &[Group], key: &Key) -> Score {
-        score::score(groups, key, &self.trial.corpus, &self.trial.checklist)
+        match &self.trial.pool {
+            Some(pool) => score::against_pool(groups, pool, key, Fault::status),
+            None => score::score(groups, key, &self.trial.corpus, &self.trial.checklist),
+        }
     }
 
     fn counts(&self, score: &Score, record: &ArmRecord, standing: Standing) -> Counts {

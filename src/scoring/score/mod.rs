@@ -2,10 +2,12 @@
 
 mod chance;
 mod counts;
+mod pool;
 #[cfg(test)]
 mod tests;
 
 pub use counts::Counts;
+pub use pool::against_pool;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -16,7 +16,7 @@ mod text;
 
 pub use levels::warned_by;
 pub use result::{AuditResult, Level, Status};
-pub use steps::{Policy, Prepared, conclude};
+pub use steps::{Policy, Prepared, conclude, spend};
 pub use terms::Terms;
 
 use baseline::Baseline;

@@ -9,9 +9,10 @@ use super::coverage::Coverage;
 use super::gates::is_linted;
 use crate::input::finding::Finding;
 use crate::input::merge::Group;
+use crate::input::pool::Harm;
 use crate::plan::agent::Access;
 use crate::record::run::{Ending, TrialRecord};
-use crate::scoring::analysis::{Analysis, ArmSummary, Raised};
+use crate::scoring::analysis::{Analysis, ArmSummary, JudgeSummary, Raised};
 
 /// Of the JSON output.
 const VERSION: u32 = 1;
@@ -53,6 +54,9 @@ pub struct Item<'a> {
     #[serde(flatten)]
     pub finding: &'a Finding,
     pub level: Level,
+    /// Where a judge confirmed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub harm: Option<Harm>,
     pub fingerprint: String,
     /// The agents that raised it; none for a finding of a gate.
     pub votes: usize,
@@ -90,6 +94,8 @@ pub struct AuditResult<'a> {
     /// Verifiers included.
     pub agents: Agents,
     pub arms: &'a [ArmSummary],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<&'a JudgeSummary<'a>>,
     #[serde(skip)]
     pub trial: &'a TrialRecord,
     #[serde(skip)]
@@ -107,7 +113,13 @@ impl<'a> AuditResult<'a> {
             .map(|finding| Item::of_gate(finding, trial, terms))
             .chain(raised.map(|raised| Item::of_agents(raised, trial, terms)))
             .collect_vec();
-        items.sort_by_key(|item| (&item.finding.file, item.finding.line));
+        items.sort_by_key(|item| {
+            (
+                std::cmp::Reverse(item.harm),
+                &item.finding.file,
+                item.finding.line,
+            )
+        });
         if let Some(baseline) = &terms.baseline {
             baseline.apply(&mut items, trial, terms.change.as_ref());
         }
@@ -126,7 +138,10 @@ impl<'a> AuditResult<'a> {
         let coverage = Coverage::new(trial, terms, explores, experiment.run_checks);
         Self {
             version: VERSION,
-            status: if agents.replied < agents.total || coverage.unopened() > 0 {
+            status: if agents.replied < agents.total
+                || coverage.unopened() > 0
+                || analysis.judge.as_ref().is_some_and(|it| !it.is_complete())
+            {
                 Status::Incomplete
             } else if findings.iter().any(|item| item.level == Level::Fail) {
                 Status::Failed
@@ -147,6 +162,7 @@ impl<'a> AuditResult<'a> {
             }),
             agents,
             arms: &analysis.arms,
+            judge: analysis.judge.as_ref(),
             trial,
             terms,
         }
@@ -176,6 +192,7 @@ impl<'a> Item<'a> {
                 Level::Fail
             },
             fingerprint: fingerprint(finding, &trial.corpus),
+            harm: None,
             votes: 0,
             suppressed: exemption(finding, trial, terms)
                 .or((!in_change).then_some(Suppression::OutsideChange)),
@@ -191,7 +208,7 @@ impl<'a> Item<'a> {
         Self::new(finding, in_change, trial, terms)
     }
 
-    /// Shows a member that is not dismissed and touches the change, if there is one.
+    /// Shows a member that is not dismissed and touches the change, and one that fails, if there is one.
     fn of_agents(raised: &'a Raised, trial: &TrialRecord, terms: &Terms) -> Self {
         let group = &raised.group;
         let is_proved = trial.arms[0].model.is_none();
@@ -200,8 +217,12 @@ impl<'a> Item<'a> {
             Some(_) => standing().collect_vec(),
             None => group.findings().collect(),
         };
-        let by_standing =
-            (candidates.iter().copied()).sorted_by_key(|it| exemption(it, trial, terms).is_some());
+        let by_standing = (candidates.iter().copied()).sorted_by_key(|it| {
+            (
+                exemption(it, trial, terms).is_some(),
+                terms.warned.contains(&it.rule),
+            )
+        });
         let touching = by_standing.into_iter().find(|finding| {
             (terms.change.as_ref()).is_none_or(|change| match is_proved {
                 true => change.explains(finding, &trial.checklist),
@@ -214,7 +235,17 @@ impl<'a> Item<'a> {
             .outcome
             .is_false_positive()
             .then_some(Suppression::Dismissed);
+        let harm = trial
+            .pool
+            .as_ref()
+            .and_then(|pool| pool.fault(shown)?.harm());
         Self {
+            harm,
+            level: if harm.is_some() && harm < terms.min_harm {
+                Level::Warn
+            } else {
+                item.level
+            },
             votes: group.votes(),
             suppressed: dismissed.or(item.suppressed),
             group: Some(group),

@@ -12,12 +12,14 @@ use crate::defects::plant;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::{Chosen, Corpus, Selection};
 use crate::input::finding::Finding;
+use crate::input::pool::{Fault, Harm};
 use crate::input::{gate, git};
 use crate::plan::division::{self, Divider, Scope};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::source::{Material, OpenSource};
-use crate::scoring::analysis::Analysis;
-use crate::workflow::run::{ActiveRun, Setup};
+use crate::record::run::RunRecord;
+use crate::scoring::analysis::{Analysis, analyse};
+use crate::workflow::run::{self, ActiveRun, Setup};
 
 const SARIF_FILE: &str = "audit.sarif";
 
@@ -29,6 +31,7 @@ pub struct Policy {
     pub write_baseline: Option<PathBuf>,
     pub warn: Vec<String>,
     pub fail: Vec<String>,
+    pub min_harm: Option<Harm>,
 }
 
 /// An audit that is checked and divided, and has sent nothing.
@@ -37,6 +40,7 @@ pub struct Prepared {
     pub source: OpenSource,
     dir: PathBuf,
     warned: BTreeSet<String>,
+    min_harm: Option<Harm>,
     baseline: Option<Baseline>,
     write_baseline: Option<PathBuf>,
     change: Option<Change>,
@@ -78,6 +82,7 @@ impl Prepared {
         let source = SourceSettings {
             corpus: Some(dir.to_owned()),
             lenses,
+            judge: settings.source.judge.clone(),
             ..SourceSettings::default()
         };
         let experiment = Settings {
@@ -87,6 +92,10 @@ impl Prepared {
             ..settings
         }
         .settle(Purpose::Audit)?;
+        ensure!(
+            policy.min_harm.is_none() || experiment.source.judge().is_some(),
+            "--min-harm needs a --judge to rate the harm"
+        );
         let checklist = Checklist::load(experiment.source.lenses())?;
         let asks_model = experiment.arms[0].uses_model();
         if !asks_model {
@@ -137,6 +146,7 @@ impl Prepared {
             source: OpenSource::Fixed(material.into()),
             dir: dir.to_owned(),
             warned,
+            min_harm: policy.min_harm,
             baseline,
             write_baseline: policy.write_baseline.clone(),
             change,
@@ -155,6 +165,7 @@ impl Prepared {
             version: Terms::VERSION,
             prefix: git::prefix(&self.dir),
             warned: self.warned,
+            min_harm: self.min_harm,
             baseline: self.baseline,
             write_baseline: self.write_baseline,
             change: self.change,
@@ -188,6 +199,25 @@ fn scope(
             && for_agents.is_none_or(|checklist| has_rule(checklist, path))
     });
     judged.map(str::to_owned).collect()
+}
+
+/// Runs the arm, and then any judge on the faults that would be shown.
+pub fn spend(active: &mut ActiveRun, terms: &Terms) -> Result<()> {
+    if active.finish()? {
+        run::judge(active, |run| shown_faults(run, terms))?;
+    }
+    Ok(())
+}
+
+fn shown_faults<'a>(run: &'a RunRecord, terms: &Terms) -> Vec<&'a Fault> {
+    let analysis = analyse(run);
+    let items = AuditResult::new(&analysis, terms).findings;
+    let of_agents = items
+        .iter()
+        .filter(|item| item.group.is_some() && run.trials[0].arms[0].model.is_some());
+    of_agents
+        .filter_map(|item| run.pool()?.fault(item.finding))
+        .collect()
 }
 
 /// Decides the audit, and writes its SARIF and any new baseline.

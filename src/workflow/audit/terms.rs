@@ -12,6 +12,7 @@ use crate::base::file::write_whole;
 use crate::base::text;
 use crate::input::corpus::Selection;
 use crate::input::finding::Finding;
+use crate::input::pool::Harm;
 use crate::plan::experiment::Purpose;
 use crate::record::folder::{AUDIT_FILE, Folder};
 
@@ -22,6 +23,9 @@ pub struct Terms {
     pub prefix: String,
     /// The rules that fail nothing.
     pub warned: BTreeSet<String>,
+    /// A fault that a judge rates lower fails nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_harm: Option<Harm>,
     pub baseline: Option<Baseline>,
     /// Where to write a baseline once the audit is complete. The file holds it as it was typed.
     #[serde(default, skip_serializing_if = "Option::is_none")]

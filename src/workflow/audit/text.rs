@@ -15,12 +15,19 @@ const MAX_FILES_NAMED: usize = 10;
 
 impl AuditResult<'_> {
     pub fn to_text(&self) -> String {
-        let snippets = self.findings.iter().map(|item| match item.level {
-            Level::Fail => gate::snippet(&self.trial.corpus, item.finding),
-            Level::Warn => gate::warning_snippet(&self.trial.corpus, item.finding),
+        let snippets = self.findings.iter().map(|item| {
+            let snippet = match item.level {
+                Level::Fail => gate::snippet(&self.trial.corpus, item.finding),
+                Level::Warn => gate::warning_snippet(&self.trial.corpus, item.finding),
+            };
+            let harm = item
+                .harm
+                .map(|harm| format!("  = harm: {}\n", harm.label()));
+            snippet + &harm.unwrap_or_default()
         });
         let lines = [
             self.reading(),
+            self.judging(),
             self.gaps(),
             self.not_shown(),
             vec![self.result()],
@@ -72,6 +79,21 @@ impl AuditResult<'_> {
             dollars_of(&arm.spend, arm.spend.usd)
         ));
         lines
+    }
+
+    fn judging(&self) -> Vec<String> {
+        let Some(judge) = self.judge else {
+            return Vec::new();
+        };
+        let (tokens, usd) = (
+            total_tokens(&judge.spend),
+            dollars_of(&judge.spend, judge.spend.usd),
+        );
+        [
+            judge.sentences(),
+            vec![format!("The judge's tokens: {tokens}. Its cost: {usd}.")],
+        ]
+        .concat()
     }
 
     /// Everything that the audit could not see.
@@ -164,7 +186,14 @@ impl AuditResult<'_> {
         };
         let counts = [
             (suppressed(Suppression::Baseline), "in the baseline"),
-            (suppressed(Suppression::Dismissed), "dismissed in review"),
+            (
+                suppressed(Suppression::Dismissed),
+                if self.judge.is_some() {
+                    "dismissed by the judge or in review"
+                } else {
+                    "dismissed in review"
+                },
+            ),
             (suppressed(Suppression::OutsideChange), "outside the change"),
             (
                 suppressed(Suppression::OutsidePaths),
@@ -211,6 +240,9 @@ impl AuditResult<'_> {
                 plural(unopened, "document"),
                 plural(self.findings.len(), "finding")
             ),
+            Status::Incomplete if all_replied && self.judge.is_some_and(|it| !it.is_complete()) => {
+                format!("Audit INCOMPLETE: the judge left faults unjudged; {found} so far.")
+            }
             Status::Incomplete if all_replied => format!(
                 "Audit INCOMPLETE: {} rejected as invalid; audit again to ask afresh.",
                 plural(self.arms[0].counts.rejected, "finding")

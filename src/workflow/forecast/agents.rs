@@ -8,15 +8,17 @@ use crate::defects::context::ContextTask;
 use crate::plan::agent::{Access, Brief, Conditions, Limits, OnFullWindow};
 use crate::plan::arm::{Arm, Task};
 use crate::plan::cost::{Price, Prices, Tokens};
-use crate::plan::experiment::{Experiment, Source};
+use crate::plan::experiment::{Experiment, Purpose, Source};
 use crate::plan::model::{self, Traits};
 use crate::plan::source::Material;
-use crate::plan::stage::{self, Guess, Stage};
+use crate::plan::stage::{self, Guess, Stage, judge};
 
 /// A reply's reasoning and frame, before any finding.
 const REPLY_TOKENS: u64 = 1_500;
 const FINDING_TOKENS: u64 = 200;
 const TOOL_TURN_TOKENS: u64 = 200;
+/// Of notes, for one fault that an exhaustive auditor reports where no key says how many there are.
+const BYTES_PER_FAULT: usize = 4_000;
 const FILES_PER_TURN: usize = 8;
 /// No tokenizer gives numbered Markdown more.
 const MOST_BYTES_PER_TOKEN: f64 = 4.5;
@@ -46,6 +48,8 @@ fn assumptions_on_agents(experiment: &Experiment) -> Vec<String> {
             "A reply takes {REPLY_TOKENS} tokens, and {FINDING_TOKENS} more for each \
              defect in its task. No reply is bounced."
         )),
+        (experiment.source.purpose() != Purpose::Measure).then(|| format!("Every {BYTES_PER_FAULT} bytes of notes hold one fault; more would cost a judge more.")),
+        experiment.arms.iter().any(|arm| arm.rounds() > 1).then(|| "Every round is run.".to_owned()),
         explores.then(|| {
             format!("An agent with tools reads each file once, {FILES_PER_TURN} to a turn.")
         }),
@@ -116,6 +120,24 @@ impl<'a> Forecaster<'a> {
         bill
     }
 
+    /// Of the judge, where this is the run's largest corpus and no verdict is reused.
+    pub fn judge_bill(&self) -> Bill {
+        self.guessed(&judge::guess(
+            self.faults_in(&Task::default()),
+            &self.limits,
+        ))
+    }
+
+    fn faults_in(&self, task: &Task) -> usize {
+        let corpus = &self.material.corpus;
+        let bytes = |path: &str| corpus.text(path).map_or(0, str::len);
+        let bytes: usize = match &task.shard {
+            Some(shard) => shard.judge.iter().map(|it| bytes(it)).sum(),
+            None => corpus.documents().map(bytes).sum(),
+        };
+        bytes.div_ceil(BYTES_PER_FAULT)
+    }
+
     fn briefed(&self, arm: &Arm, stage: &dyn Stage) -> Bill {
         let inputs = self.material.inputs();
         let conditions = Conditions {
@@ -134,7 +156,8 @@ impl<'a> Forecaster<'a> {
         for tasks in tasks.chunk_by(Task::shares_documents) {
             let briefing = stage.briefing(&tasks[0], inputs, conditions);
             for (index, task) in tasks.iter().enumerate() {
-                let is_warm = (tasks.len() > 1).then_some(index > 0);
+                let is_warm =
+                    (tasks.len() > 1 || arm.rounds() > 1).then_some(index > 0 || task.round() > 1);
                 bill.add(&self.agent(&briefing(task), is_warm, self.defects_in(task)));
             }
         }
@@ -159,6 +182,10 @@ impl<'a> Forecaster<'a> {
 
     fn defects_in(&self, task: &Task) -> u64 {
         let rules = task.checklist(&self.material.checklist);
+        if self.material.key.is_none() {
+            let all = self.material.checklist.rules().count();
+            return (self.faults_in(task) * rules.rules().count()).div_ceil(all.max(1)) as u64;
+        }
         let defects = self.material.key.iter().flat_map(|key| &key.defects);
         let found = defects.filter(|defect| {
             rules.rule(&defect.rule).is_some()

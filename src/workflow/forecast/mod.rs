@@ -27,6 +27,8 @@ pub struct Forecast {
     estimated: bool,
     prices_date: String,
     arms: Vec<ArmForecast>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge: Option<Bill>,
     pub total: Bill,
     power: Option<Power>,
     assumptions: Vec<String>,
@@ -99,6 +101,8 @@ struct Round {
     bill: Bill,
     /// For each point, each arm's part of `bill`.
     parts: Vec<Vec<Bill>>,
+    /// That of the last point, whose corpus is the largest.
+    judge: Option<Bill>,
     sample: Option<Sample>,
     warnings: Vec<String>,
 }
@@ -117,6 +121,7 @@ impl Round {
         let mut round = Self {
             bill: Bill::NOTHING,
             parts: Vec::new(),
+            judge: None,
             sample: None,
             warnings: Vec::new(),
         };
@@ -144,6 +149,11 @@ impl Round {
                     ));
                 }
                 round.bill.add(bill);
+            }
+            if let Some(model) = experiment.source.judge() {
+                let forecaster =
+                    agents::Forecaster::new(experiment, &material, model, prices.get(model))?;
+                round.judge = Some(forecaster.judge_bill());
             }
             round.parts.push(parts);
             round.sample.get_or_insert_with(|| Sample::of(&material));
@@ -200,7 +210,8 @@ pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> R
         }
     }
     let mut total = Bill::NOTHING;
-    bills.iter().for_each(|bill| total.add(bill));
+    let judge = rounds[0].judge;
+    bills.iter().chain(&judge).for_each(|bill| total.add(bill));
     warnings.extend(advice::on_budget(experiment, &total));
     let arms = experiment.arms.iter().zip(bills);
     Ok(Forecast {
@@ -213,6 +224,7 @@ pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> R
                 bill,
             })
             .collect(),
+        judge,
         total,
         power: Power::of(experiment, source, &prices, &rounds),
         assumptions: agents::assumptions(experiment, &prices)?,

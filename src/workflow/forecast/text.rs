@@ -34,6 +34,9 @@ impl Forecast {
         for arm in &self.arms {
             table.push(row(&arm.name, &arm.bill));
         }
+        if let Some(judge) = &self.judge {
+            table.push(row("the judge", judge));
+        }
         table.push(row("total", &self.total));
         let mut text = terminal::table(&table).trim().to_owned() + "\n";
         if let Some(power) = &self.power {

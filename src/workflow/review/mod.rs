@@ -2,11 +2,15 @@
 
 mod apply;
 mod card;
-mod dismissal;
+mod matching;
+mod pooling;
 mod queue;
+mod rulings;
 mod session;
 
 pub use apply::{HitChecks, apply};
 pub use card::card;
-pub use queue::questions;
+pub use matching::{Matcher, verdicts_on};
+pub use queue::{Sampling, questions};
+pub use rulings::{Judging, Rulings, STAGE_PREFIX};
 pub use session::{Keyboard, conduct};

@@ -1,16 +1,15 @@
 //! What is left to judge in a run, in an order that says nothing of arms or outcomes.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 
 use super::apply::place;
-use super::dismissal;
+use super::matching::{verdict_on, verdicts_on};
 use crate::base::random::Random;
 use crate::input::finding::Finding;
 use crate::input::key::Judged;
 use crate::input::merge::Group;
 use crate::input::passage::Passage;
+use crate::input::pool::{Fault, Pool};
 use crate::input::verdicts::{FindingVerdict, Verdicts};
 use crate::record::run::TrialRecord;
 use crate::scoring::analysis::{Analysis, Raised};
@@ -27,17 +26,58 @@ pub struct Occurrence<'a> {
     is_generated: bool,
 }
 
-/// Occurrences that one answer is likely to settle. There is at least one, and the first is shown.
 #[derive(Clone)]
-pub struct Question<'a>(Vec<Occurrence<'a>>);
+pub enum Question<'a> {
+    /// A fault of a pool, with a trial whose corpus holds it.
+    Fault(&'a Fault, &'a TrialRecord),
+    /// Occurrences that one answer is likely to settle. There is at least one, and the first is shown.
+    Occurrences(Vec<Occurrence<'a>>),
+}
 
-/// Every unkeyed finding without a verdict, and the unchecked ones of a sample of `hits` hits.
-/// Each has its own draw, so answering some leaves the rest in order.
+/// What is asked although it has an outcome, in order to check it.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub hits: usize,
+    /// Faults that a judge has ruled on.
+    pub judged: usize,
+    pub seed: u64,
+}
+
+/// Every finding without a verdict, and the unchecked ones of the samples. Each has its own draw, so
+/// answering some leaves the rest in order.
 pub fn questions<'a>(
     analysis: &'a Analysis,
     verdicts: &Verdicts,
-    hits: usize,
-    seed: u64,
+    sampling: Sampling,
+) -> Vec<Question<'a>> {
+    match analysis.run.pool().zip(analysis.run.largest_trial()) {
+        Some((pool, trial)) => on_faults(pool, trial, sampling),
+        None => on_findings(analysis, verdicts, sampling),
+    }
+}
+
+fn on_faults<'a>(pool: &'a Pool, trial: &'a TrialRecord, sampling: Sampling) -> Vec<Question<'a>> {
+    let draw = |purpose: &str, fault: &Fault| {
+        Random::new(sampling.seed, &format!("{purpose} {:?}", fault.findings[0])).bits()
+    };
+    let (judged, open): (Vec<_>, Vec<_>) = pool.faults.iter().partition(|it| it.ruling.is_some());
+    let sample = judged
+        .into_iter()
+        .sorted_by_cached_key(|it| draw("sample", it))
+        .take(sampling.judged);
+    (open
+        .into_iter()
+        .chain(sample)
+        .filter(|it| it.reviewed.is_none()))
+    .sorted_by_cached_key(|it| draw("order", it))
+    .map(|fault| Question::Fault(fault, trial))
+    .collect()
+}
+
+fn on_findings<'a>(
+    analysis: &'a Analysis,
+    verdicts: &Verdicts,
+    Sampling { hits, seed, .. }: Sampling,
 ) -> Vec<Question<'a>> {
     let draw = |label: &str| Random::new(seed, label).bits();
     let of_wording = |finding: &Finding| draw(&format!("wording {finding:?}"));
@@ -63,12 +103,8 @@ pub fn questions<'a>(
                 };
                 let members = (group.findings())
                     .filter(|finding| is_wanted && (!is_hit || names_a_defect(finding, trial)));
-                // An audit hides a merged finding only once every member is dismissed.
-                let asked = match trial.is_audit {
-                    true => members.filter(|it| !trial.dismissed.contains(it)).collect(),
-                    false => Vec::from_iter(members.min_by_key(|it| of_wording(it))),
-                };
-                occurrences.extend(asked.into_iter().map(|finding| Occurrence {
+                let asked = members.min_by_key(|it| of_wording(it));
+                occurrences.extend(asked.map(|finding| Occurrence {
                     trial,
                     finding,
                     group,
@@ -78,14 +114,7 @@ pub fn questions<'a>(
             }
         }
     }
-    // In an audit the longest quote comes first, since its verdict settles those within it.
-    occurrences.sort_by_cached_key(|occurrence| {
-        let length = occurrence
-            .trial
-            .is_audit
-            .then_some(occurrence.finding.quote.len());
-        (Reverse(length), of_wording(occurrence.finding))
-    });
+    occurrences.sort_by_cached_key(|occurrence| of_wording(occurrence.finding));
     let by_subject = occurrences
         .into_iter()
         .into_group_map_by(Occurrence::subject);
@@ -101,7 +130,7 @@ pub fn questions<'a>(
     });
     (unkeyed.into_iter().chain(unchecked))
         .sorted_by_cached_key(|(subject, _)| draw(&format!("order {subject}")))
-        .map(|(_, occurrences)| Question(occurrences))
+        .map(|(_, occurrences)| Question::Occurrences(occurrences))
         .collect()
 }
 
@@ -118,15 +147,28 @@ fn names_a_defect(finding: &Finding, trial: &TrialRecord) -> bool {
 }
 
 impl<'a> Question<'a> {
-    pub fn shown(&self) -> Occurrence<'a> {
-        self.0[0]
+    pub fn shown(&self) -> (&'a Finding, &'a TrialRecord) {
+        match self {
+            Self::Fault(fault, trial) => (&fault.findings[0], trial),
+            Self::Occurrences(all) => (all[0].finding, all[0].trial),
+        }
+    }
+
+    /// What an answer saves. The first is on the finding that is shown.
+    pub fn verdicts(&self, right: bool, by: Option<&str>) -> Vec<FindingVerdict> {
+        match self {
+            Self::Fault(fault, trial) => verdicts_on(&fault.findings, right, by, &trial.corpus),
+            Self::Occurrences(all) => vec![all[0].verdict(right, by)],
+        }
     }
 
     /// Drops the occurrences that `verdict` settles, and says whether any is left.
     pub fn stays_open_after(&mut self, verdict: &FindingVerdict) -> bool {
-        self.0
-            .retain(|occurrence| !occurrence.is_settled_by(verdict));
-        !self.0.is_empty()
+        let Self::Occurrences(all) = self else {
+            return true;
+        };
+        all.retain(|occurrence| !occurrence.is_settled_by(verdict));
+        !all.is_empty()
     }
 }
 
@@ -135,10 +177,7 @@ impl Occurrence<'_> {
     fn subject(&self) -> String {
         let Finding {
             rule, file, line, ..
-        } = match self.trial.is_audit {
-            true => self.group.representative(),
-            false => self.finding,
-        };
+        } = self.finding;
         if self.is_hit {
             return format!("hit {rule} {file} {}", self.finding.claim);
         }
@@ -154,10 +193,6 @@ impl Occurrence<'_> {
         if self.is_hit {
             return verdict.checks_hit(self.finding);
         }
-        if self.trial.is_audit && !verdict.right {
-            return (place(std::slice::from_ref(verdict), self.trial).iter())
-                .any(|(_, place)| dismissal::is_about(verdict, place, self.finding, self.trial));
-        }
         let mut members = self.group.findings();
         members.any(|finding| {
             (&finding.rule, &finding.file) == (&verdict.rule, &verdict.at.file)
@@ -166,17 +201,13 @@ impl Occurrence<'_> {
         })
     }
 
-    pub fn verdict(&self, right: bool, by: Option<&str>) -> FindingVerdict {
+    fn verdict(&self, right: bool, by: Option<&str>) -> FindingVerdict {
         let corpus = &self.trial.corpus;
         FindingVerdict {
-            right,
             hit: self.is_hit,
-            rule: self.finding.rule.clone(),
-            claim: self.finding.claim.clone(),
-            by: by.map(Into::into),
             corpus_hash: self.is_generated.then(|| corpus.hash()),
-            at: Passage::of(self.finding, corpus),
             evidence: self.evidence(),
+            ..verdict_on(self.finding, right, by, corpus)
         }
     }
 

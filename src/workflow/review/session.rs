@@ -100,15 +100,15 @@ pub fn conduct(
 ) -> Result<usize> {
     let mut open = VecDeque::from(questions.to_vec());
     // Each answer so far is a verdict or, where it is `None`, a skip.
-    let mut history: Vec<Option<FindingVerdict>> = Vec::new();
+    let mut history: Vec<Option<Vec<FindingVerdict>>> = Vec::new();
     let mut is_shown = false;
-    while let Some(occurrence) = open.front().map(Question::shown) {
+    while let Some(question) = open.front() {
         if !std::mem::replace(&mut is_shown, true) {
             let answered = history.len();
             write!(
                 screen,
                 "{}",
-                card(occurrence, answered + 1, answered + open.len())
+                card(question, answered + 1, answered + open.len())
             )?;
         }
         write!(screen, "{PROMPT}")?;
@@ -118,12 +118,12 @@ pub fn conduct(
         is_shown = matches!(answer, Answer::More);
         match answer {
             Answer::Judged(right) => {
-                let verdict = occurrence.verdict(right, by);
+                let verdict = question.verdicts(right, by);
                 ledger.add(&verdict)?;
                 history.push(Some(verdict));
             }
             Answer::Skip => history.push(None),
-            Answer::More => writeln!(screen, "{}", context(occurrence).trim_start())?,
+            Answer::More => writeln!(screen, "{}", context(question).trim_start())?,
             Answer::Undo => {
                 if let Some(Some(_)) = history.pop() {
                     ledger.take_back()?;
@@ -141,11 +141,14 @@ pub fn conduct(
 
 fn left_after<'a>(
     mut open: VecDeque<Question<'a>>,
-    answer: &Option<FindingVerdict>,
+    answer: &Option<Vec<FindingVerdict>>,
 ) -> VecDeque<Question<'a>> {
-    match answer {
-        Some(verdict) => open.retain_mut(|question| question.stays_open_after(verdict)),
-        None => drop(open.pop_front()),
+    match (answer.as_deref(), open.front()) {
+        (Some([verdict]), Some(Question::Occurrences(_))) => {
+            open.retain_mut(|question| question.stays_open_after(verdict))
+        }
+        // The faults of a pool are distinct, so an answer settles its own and no other.
+        _ => drop(open.pop_front()),
     }
     open
 }

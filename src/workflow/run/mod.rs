@@ -1,6 +1,7 @@
 //! A run folder that is locked for planning and spending.
 
 mod adaptive;
+mod judge;
 mod places;
 mod planning;
 mod raise;
@@ -11,7 +12,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
+pub use judge::judge;
 pub use places::fresh_folder;
 pub use read::{read, read_one, verdicts_file};
 
@@ -19,6 +22,7 @@ use crate::base::text;
 use crate::engine::{self, Halt, Models};
 use crate::input::gate;
 use crate::input::verdicts::{self, Verdicts};
+use crate::plan::arm::Task;
 use crate::plan::cost::Prices;
 use crate::plan::experiment::{Experiment, Purpose, Spending};
 use crate::plan::model::ModelDefaults;
@@ -29,7 +33,7 @@ use crate::record::index::Index;
 use crate::record::journal::{Event, Journal};
 use crate::record::manifest::{self, Manifest};
 use crate::record::reopening::{Raised, Reopening};
-use crate::record::trial_plan::TrialPlan;
+use crate::record::trial_plan::{RunStage, StagePlan, TrialPlan};
 
 /// Where a new run puts things.
 pub struct Setup {
@@ -191,7 +195,7 @@ impl ActiveRun {
     }
 
     /// Plans and spends until the run is done or cannot go on, and says which.
-    pub fn finish(mut self) -> Result<bool> {
+    pub fn finish(&mut self) -> Result<bool> {
         let mut index = Index::read(&self.folder)?;
         self.note_change_of_wording(&index)?;
         if !self.experiment.is_adaptive() && index.planned_trials == 0 {
@@ -204,14 +208,7 @@ impl ActiveRun {
         }
         loop {
             let planned = index.planned_trials;
-            let stop = engine::spend(
-                &self.folder,
-                &self.journal,
-                &self.experiment,
-                &self.models,
-                self.reuse.as_deref(),
-                index,
-            )?;
+            let stop = self.spend(index, None)?;
             index = Index::read(&self.folder)?;
             if self.experiment.source.purpose() == Purpose::Audit
                 && stop.is_none()
@@ -240,6 +237,43 @@ impl ActiveRun {
             self.plan(&index, round, planned + 1)?;
             index = Index::read(&self.folder)?;
         }
+    }
+
+    /// Adds a stage of the whole run to the journal. `run_stage` then runs it, now or on `resume`.
+    pub fn plan_stage(
+        &self,
+        id: &str,
+        model: &str,
+        tasks: &[Task],
+        handover: &impl Serialize,
+    ) -> Result<()> {
+        let plan = StagePlan::store(&self.folder, id, model, tasks, handover)?;
+        self.journal.append(&Event::Stage(plan))
+    }
+
+    /// Says whether all of its agents have ended.
+    pub fn run_stage(&self, stage: RunStage) -> Result<bool> {
+        let halt = self.spend(Index::read(&self.folder)?, Some(stage))?;
+        Ok(halt.inspect(|halt| self.explain(halt)).is_none())
+    }
+
+    fn spend(&self, index: Index, stage: Option<RunStage>) -> Result<Option<Halt>> {
+        let Self {
+            folder,
+            journal,
+            experiment,
+            models,
+            ..
+        } = self;
+        engine::spend(
+            folder,
+            journal,
+            experiment,
+            models,
+            self.reuse.as_deref(),
+            index,
+            stage,
+        )
     }
 
     /// Version 1 worded its rules otherwise, so agents that ran then had other prompts.

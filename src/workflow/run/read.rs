@@ -36,6 +36,11 @@ pub fn read(
     key: Option<&Path>,
     verdicts: Option<&Path>,
 ) -> Result<Vec<RunRecord>> {
+    let (shared, folders): (Vec<_>, Vec<_>) = folders.iter().partition(|path| path.is_file());
+    anyhow::ensure!(
+        shared.is_empty() || (key.is_none() && verdicts.is_none()),
+        "a shared result holds no text, so it takes no key, verdicts or review"
+    );
     let mut files = Vec::new();
     let mut runs: Vec<Vec<(Manifest, RunRecord)>> = Vec::new();
     for path in folders {
@@ -55,12 +60,14 @@ pub fn read(
     }
     let reviewed = runs.into_iter().zip(files).map(|(parts, file)| {
         let mut run = combine(parts)?;
-        for note in review::apply(&Verdicts::load(&file)?, &mut run) {
+        for note in review::apply(&Verdicts::load(&file)?, &mut run)? {
             run.add_note(&note);
         }
         Ok(run)
     });
-    reviewed.collect()
+    reviewed
+        .chain(shared.into_iter().map(|path| record::shared::read(path)))
+        .collect()
 }
 
 /// Where the verdicts on a run's findings are kept. The file need not exist.

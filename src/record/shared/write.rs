@@ -1,0 +1,185 @@
+//! From a comparison to its shared form. Each field is named here, so nothing is shared by default.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::*;
+use crate::input::finding::Finding;
+use crate::plan::experiment::{AgentSettings, Purpose, SourceSettings, Spending};
+use crate::record::run::{AgentRecord, RunRecord};
+
+pub fn to_json(run: &RunRecord) -> Result<String> {
+    let compared = run
+        .pool()
+        .filter(|_| run.experiment.source.purpose() == Purpose::Compare);
+    let (pool, whole) = compared
+        .zip(run.largest_trial())
+        .context("only the result of `compare` can be shared")?;
+    let all_findings = pool.faults.iter().flat_map(|it| &it.findings);
+    let numbers = Numbers {
+        notes: whole
+            .corpus
+            .texts()
+            .map(|(path, _)| path)
+            .zip(0..)
+            .collect(),
+        findings: all_findings.zip(0..).collect(),
+    };
+    let corpora = run
+        .trials
+        .iter()
+        .map(|it| &it.corpus)
+        .unique_by(|it| Arc::as_ptr(it))
+        .collect_vec();
+    let shared = Shared {
+        version: VERSION,
+        fanaudit: env!("CARGO_PKG_VERSION").to_owned(),
+        date: run.date.clone(),
+        settings: without_paths(run.experiment.clone().into()),
+        lenses: (whole.checklist.lenses.iter())
+            .map(|lens| SharedLens {
+                name: lens.name.clone(),
+                rules: lens.rules.iter().map(|it| it.id.clone()).collect(),
+            })
+            .collect(),
+        corpora: (corpora.iter())
+            .map(|corpus| SharedCorpus {
+                hash: corpus.hash(),
+                notes: numbers.notes(corpus.documents()),
+            })
+            .collect(),
+        faults: (pool.faults.iter())
+            .map(|fault| SharedFault {
+                judged: fault.ruling.as_ref().map(|it| it.right),
+                reviewed: fault.reviewed,
+                harm: fault.ruling.as_ref().and_then(|it| it.harm),
+                findings: fault
+                    .findings
+                    .iter()
+                    .filter_map(|it| numbers.finding(it))
+                    .collect(),
+            })
+            .collect(),
+        trials: (run.trials.iter())
+            .map(|trial| SharedTrial {
+                number: trial.number,
+                seed: trial.seed,
+                point: trial.point.clone(),
+                corpus: corpora
+                    .iter()
+                    .position(|it| Arc::ptr_eq(it, &trial.corpus))
+                    .unwrap_or_default(),
+                arms: (trial.arms.iter())
+                    .map(|arm| SharedArm {
+                        model: arm.model.as_deref().map(model_name),
+                        agents: numbers.agents(&arm.agents),
+                        verifiers: numbers.agents(&arm.verifiers),
+                        refuted: numbers.findings(&arm.refuted),
+                    })
+                    .collect(),
+            })
+            .collect(),
+        judge: run.judge.as_ref().map(|judge| SharedJudge {
+            model: model_name(&judge.model),
+            controls: judge.controls,
+            reused: judge.reused,
+            unanswered: judge.unanswered,
+            agents: numbers.agents(&judge.agents),
+        }),
+    };
+    Ok(serde_json::to_string(&shared)? + "\n")
+}
+
+/// The name of a `command` model is a command line, which may hold paths.
+fn model_name(model: &str) -> String {
+    if model.starts_with("command/") {
+        "command/program"
+    } else {
+        model
+    }
+    .to_owned()
+}
+
+fn without_paths(mut settings: Settings) -> Settings {
+    for arm in &mut settings.arms {
+        arm.model = arm.model.as_deref().map(model_name);
+    }
+    let builtin = settings
+        .source
+        .lenses
+        .iter()
+        .filter(|it| it.starts_with("builtin:"));
+    Settings {
+        source: SourceSettings {
+            corpus: Some("corpus".into()),
+            lenses: builtin.cloned().collect(),
+            docs: settings.source.docs,
+            judge: settings.source.judge.as_deref().map(model_name),
+            ..SourceSettings::default()
+        },
+        verdicts: None,
+        agents: AgentSettings {
+            model: settings.agents.model.as_deref().map(model_name),
+            prices: None,
+            ..settings.agents
+        },
+        spending: Spending::default(),
+        ..settings
+    }
+}
+
+struct Numbers<'a> {
+    notes: HashMap<&'a str, usize>,
+    findings: HashMap<&'a Finding, usize>,
+}
+
+impl Numbers<'_> {
+    fn notes<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Vec<usize> {
+        paths
+            .into_iter()
+            .filter_map(|it| self.notes.get(it).copied())
+            .collect()
+    }
+
+    fn findings<'f>(&self, findings: impl IntoIterator<Item = &'f Finding>) -> Vec<usize> {
+        findings
+            .into_iter()
+            .filter_map(|it| self.findings.get(it).copied())
+            .collect()
+    }
+
+    fn finding(&self, finding: &Finding) -> Option<SharedFinding> {
+        Some(SharedFinding {
+            rule: finding.rule.clone(),
+            note: *self.notes.get(&*finding.file)?,
+            cites: self
+                .notes(finding.related.iter().take(1).map(|it| &*it.file))
+                .pop(),
+        })
+    }
+
+    fn agents(&self, agents: &[AgentRecord]) -> Vec<SharedAgent> {
+        let shared = |agent: &AgentRecord| SharedAgent {
+            id: agent.id.clone(),
+            task: agent.task.id.clone(),
+            lenses: agent.task.lenses.clone(),
+            follows: agent.task.follows.clone(),
+            shard: (agent.task.shard.as_ref())
+                .map(|shard| self.notes(shard.judge.iter().map(String::as_str))),
+            opened: agent
+                .seen
+                .as_ref()
+                .map(|seen| self.notes(seen.iter().map(String::as_str))),
+            ending: agent.ending,
+            findings: self.findings(&agent.findings),
+            bounced: agent.bounced,
+            rejected: agent.rejected,
+            compactions: agent.compactions,
+            calls: agent.calls.clone(),
+        };
+        agents.iter().map(shared).collect()
+    }
+}
