@@ -13,8 +13,6 @@ use super::{
     fault, secret, usage, window,
 };
 
-/// Memory grows with the window, so a model that could take more gets this unless the user asks.
-pub(super) const DEFAULT_WINDOW: u64 = 32_768;
 const DEFAULT_PORT: u16 = 11_434;
 const CHAT: &str = "/api/chat";
 
