@@ -12,6 +12,7 @@ use super::{
     Connection, Failure, FailureKind, Provider, Reply, Request, Stop, ToolCall, ToolResult, compat,
     fault, secret, usage, window,
 };
+use crate::plan::model::OLLAMA_WINDOW;
 
 const DEFAULT_PORT: u16 = 11_434;
 const CHAT: &str = "/api/chat";
@@ -73,7 +74,7 @@ impl Ollama {
             let is_length = name.split_once('.')?.1 == "context_length";
             value.as_u64().filter(|length| is_length && *length > 0)
         });
-        Ok(length.map_or(DEFAULT_WINDOW, |length| length.min(DEFAULT_WINDOW)))
+        Ok(length.map_or(OLLAMA_WINDOW, |length| length.min(OLLAMA_WINDOW)))
     }
 
     fn body(&self, request: &Request, window: u64, output_tokens: u64) -> Value {

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
-/// The most that Ollama is asked to hold unless the user sets a window.
+/// Memory grows with the window, so a model that could take more gets this unless the user asks.
 pub const OLLAMA_WINDOW: u64 = 32_768;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ mod header;
 mod tokenizer;
 
 pub use call::*;
-pub use catalogue::{Service, Traits, look_up, traits};
+pub use catalogue::{OLLAMA_WINDOW, Service, Traits, look_up, traits};
 pub use defaults::ModelDefaults;
 pub use family::Family;
 pub use header::split_header;
