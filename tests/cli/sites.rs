@@ -238,6 +238,32 @@ fn a_link_hook_of_hugo_finds_pages_by_their_files_and_may_have_words_of_its_own(
 }
 
 #[test]
+fn the_pages_of_a_content_adapter_of_hugo_are_left_to_the_build() {
+    let files = [
+        ("hugo.toml", ""),
+        (
+            "content/news/_content.gotmpl",
+            r#"{{ $.AddPage (dict "path" .name) }}"#,
+        ),
+        (
+            "content/docs/_content.gotmpl",
+            r#"{{ $.AddPage (dict "path" (printf "%s/sums/%s" .a .b)) }}"#,
+        ),
+        (
+            "content/docs/v1/a.md",
+            "[a](../sums/one/) [b](/docs/v1/gone/) [c](/news/one/)",
+        ),
+    ];
+    check(
+        "content",
+        &files,
+        Some("hugo"),
+        &["/docs/v1/gone/"],
+        &["../sums/one/", "/news/one/"],
+    );
+}
+
+#[test]
 fn jekyll() {
     let page = "[a]({{ site.baseurl }}/docs/care/#syrup) [b]({{ '/gone/' | relative_url }}) [c](/feeding/)\n\
         [d]({% link _docs/care.md %}#nope) [e]({% post_url 2024-05-01-swarm %}) [f](/bees/2024/05/01/swarm.html)\n\

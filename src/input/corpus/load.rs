@@ -20,6 +20,8 @@ use crate::base::text;
 
 /// A larger file is kept by name, like a binary one.
 const MAX_FILE_BYTES: u64 = 32 << 20;
+/// How much of a file shows whether it can be text.
+const HEAD_BYTES: u64 = 64 << 10;
 const MAX_TEXT_BYTES: u64 = 2 << 30;
 
 impl Corpus {
@@ -152,7 +154,7 @@ pub(super) fn read_file(
     (File::new(path, content, executable, reading), notice)
 }
 
-/// The bytes, unless there are too many, and whether the file is executable.
+/// The bytes as far as they can be text, unless there are too many, and whether the file is executable.
 fn read_bytes(path: &Path) -> io::Result<(Option<Vec<u8>>, bool)> {
     let file = fs::File::open(path)?;
     let metadata = file.metadata()?;
@@ -161,7 +163,13 @@ fn read_bytes(path: &Path) -> io::Result<(Option<Vec<u8>>, bool)> {
         return Ok((None, executable));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    file.take(metadata.len()).read_to_end(&mut bytes)?;
+    let mut file = file.take(metadata.len());
+    file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+    // A zero byte is no text, except in UTF-16, so the rest of an image need not be read.
+    if file.limit() > 0 && (!bytes.contains(&0) || encoding_rs::Encoding::for_bom(&bytes).is_some())
+    {
+        file.read_to_end(&mut bytes)?;
+    }
     Ok((Some(bytes), executable))
 }
 

@@ -1,5 +1,6 @@
 //! Follows a link by the lookups that its generator lists. No generator is named here.
 
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
 use super::folder::on_disk;
@@ -111,6 +112,7 @@ impl Index {
         // A name may itself hold `#`, `?` or `%`.
         let (found, anchor) = match &*name {
             "" => (Some(Found::Entry(page)), &*anchor),
+            name if name == target => (find(name), ""),
             name => find(name).map_or_else(|| (find(target), ""), |found| (Some(found), &anchor)),
         };
         let is_left_to_plugin = || {
@@ -246,8 +248,10 @@ impl Index {
         if let Some(&id) = self.by_source.get(&source) {
             return Some(Found::Entry(id));
         }
-        let real = on_disk(self.site.top.as_ref()?, &source)?;
-        real.is_file().then_some(Found::OnDisk(source))
+        let top = self.site.top.as_ref()?;
+        // Most candidates do not exist, and one call to the system shows that.
+        let exists = top.join(&source).is_file() && on_disk(top, &source).is_some();
+        exists.then_some(Found::OnDisk(source))
     }
 
     /// The address that a browser asks for. `None` if it lies above the site's root.
@@ -292,8 +296,9 @@ impl Index {
                 .then_some(Found::Known)
         })
         .or_else(|| {
-            spellings
-                .iter()
+            let files = spellings.iter().filter(|spelling| !spelling.ends_with('/'));
+            files
+                .dedup()
                 .find_map(|spelling| self.copied_file(spelling))
         })
     }

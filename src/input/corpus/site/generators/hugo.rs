@@ -202,11 +202,21 @@ fn add_mounts(folder: &Folder, config: &Value, layout: &mut Layout) {
         layout.know(&mount.address);
         for section in folder.subfolders(&content) {
             layout.know(&address(&[&mount.address, &section]));
-            if folder.has(&format!("{content}/{section}/_content.gotmpl")) {
-                layout.generate([address(&[&mount.address, &globset::escape(&section), "*"])]);
-            }
+            let adapter = folder.text(&format!("{content}/{section}/_content.gotmpl"));
+            let start = address(&[&mount.address, &globset::escape(&section)]);
+            layout.generate(adapted_paths(&adapter).map(|path| address(&[&start, &path])));
         }
     }
+}
+
+/// Globs of the paths at which a content adapter adds pages, as far as its text shows them.
+fn adapted_paths(adapter: &str) -> impl Iterator<Item = String> {
+    let formats = script::all(adapter, r#""path" +\(printf +"([^"]*)""#);
+    let is_whole = !formats.is_empty() && formats.len() == adapter.matches("\"path\"").count();
+    let globs = formats
+        .into_iter()
+        .map(|it| pattern("(?:%[a-z])+").replace_all(it, "*").into_owned());
+    globs.chain((!adapter.is_empty() && !is_whole).then(|| "*".to_owned()))
 }
 
 fn add_plugins(folder: &Folder, config: &Value, layout: &mut Layout) {
