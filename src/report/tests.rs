@@ -153,7 +153,7 @@ fn hostile_text_is_no_formula_in_csv() {
 #[test]
 fn hostile_text_is_no_element_in_the_page() {
     let page = page(&hostile());
-    assert!(page.contains("alert(1)") && !page.contains("<script"));
+    assert!(page.contains("alert(1)") && page.matches("<script").count() == 1);
     assert_eq!(page.matches("<svg").count(), page.matches("</svg>").count());
 }
 
@@ -164,7 +164,10 @@ fn every_link_in_the_page_has_its_card() {
         .split("href=\"#")
         .skip(1)
         .filter_map(|rest| rest.split('"').next());
-    let cards = links.filter(|&id| id != "closed").unique().collect_vec();
+    let cards = links
+        .filter(|id| id.starts_with("card"))
+        .unique()
+        .collect_vec();
     // Nine defects in two arms, two false positives, and twelve transcripts.
     assert_eq!(cards.len(), 18 + 2 + 12);
     assert!(
@@ -176,14 +179,58 @@ fn every_link_in_the_page_has_its_card() {
 }
 
 #[test]
-fn a_sweep_has_three_plots_and_marks_its_crossover() {
+fn the_banner_says_what_each_arm_is_found_and_cost_and_what_to_do() {
+    let banner = |run: &RunRecord| {
+        let page = page(run);
+        let from_banner = page.split("class=\"verdict").nth(1).unwrap();
+        from_banner.split("</div>").next().unwrap().to_owned()
+    };
+    for (run, parts) in [
+        (
+            two_trials(),
+            [
+                "This run cannot tell whether using more auditors pays.",
+                "One auditor checks every note against every rule.</span> It found 4.5 of 6 \
+                 semantic defects, with 0 false alarms. A trial cost $1.00 (1,000 tokens).",
+                "6 of 6 semantic defects, with 1 false alarm. A trial cost $5.00",
+            ],
+        ),
+        (
+            sweep(&[(16, 19), (64, 18), (256, 10)]),
+            [
+                "panel pays: it finds clearly more than solo from about 91 documents on.",
+                "In an average trial with 256 documents:",
+                "Audit with panel.",
+            ],
+        ),
+    ] {
+        let banner = banner(&run);
+        assert!(parts.iter().all(|it| banner.contains(it)), "{banner}");
+        assert!(!banner.contains("margin") && !banner.contains("seed"));
+    }
+}
+
+#[test]
+fn the_page_names_the_lens_behind_a_hit_and_opens_a_miss_with_its_reason() {
+    let page = page(&two_trials());
+    for part in [
+        ">check-honesty 2/2</a>",
+        "Misses only: 3 of 9 rows",
+        "</header>\n<p><b>Not found:</b> in 2 of 2 trials, read and missed.",
+    ] {
+        assert!(page.contains(part), "{part}");
+    }
+}
+
+#[test]
+fn a_sweep_has_four_plots_and_marks_its_crossover() {
     let run = sweep(&[(16, 19), (64, 18), (256, 10)]);
     let plots = plot::of_run(&analyse(&run)).unwrap();
     assert_eq!(
         plots.iter().map(|plot| plot.name).collect_vec(),
-        ["recall", "gain", "cost"]
+        ["faults", "recall", "gain", "cost"]
     );
-    assert!(plots[0].svg.contains("panel crossover: 91"));
+    assert!(plots[1].svg.contains("panel crossover: 91"));
     assert!(plots.iter().all(|plot| !plot.svg.contains("NaN")));
 }
 

@@ -1,5 +1,6 @@
 //! The parts of a card. All untrusted text is cut to length and made printable here.
 
+use crate::base::number::plural;
 use crate::base::text::printable;
 use crate::input::corpus::Corpus;
 use crate::record::run::Message;
@@ -44,22 +45,42 @@ impl Block {
         }
     }
 
-    /// The lines `cited` with a few around them or, with none, the start of the file.
+    /// The lines `cited` with a few around them or, with none, the start of the file. Where a
+    /// whole file or a long stretch is cited, no line is marked, since none stands out.
     pub fn source(corpus: &Corpus, file: &str, cited: Option<[u32; 2]>) -> Self {
-        let [first, last] = cited.unwrap_or([1, MOST_CITED_LINES]);
+        let Some(text) = corpus.text(file) else {
+            return Self::prose("", &format!("{file} is not a text of the corpus."));
+        };
+        let length = text.lines().count();
+        let [first, last] = cited.unwrap_or([1, u32::MAX]);
+        if length == 0 {
+            return Self::prose("", &format!("{file} is empty."));
+        } else if first as usize > length {
+            let length = plural(length, "line");
+            return Self::prose(
+                "",
+                &format!("Line {first} is cited, but {file} has {length}."),
+            );
+        }
+        let is_whole = first <= 1 && last as usize >= length && first != last;
+        let is_long = last.saturating_sub(first) > MOST_CITED_LINES;
+        let caption = match (is_whole, is_long) {
+            (true, _) => format!("{file}, as a whole"),
+            (_, true) => format!("{file}, the start of lines {first} to {last}"),
+            _ => file.to_owned(),
+        };
         let from = first.saturating_sub(CONTEXT_LINES);
         let to = last
             .min(first.saturating_add(MOST_CITED_LINES))
             .saturating_add(CONTEXT_LINES);
-        let lines = (1..=to).zip(corpus.text(file).unwrap_or_default().lines());
-        let lines = lines
+        let lines = ((1..=to).zip(text.lines()))
             .filter(|&(number, _)| number >= from)
             .map(|(number, text)| Line {
                 number,
                 text: cut(text, MOST_PROSE_BYTES),
-                is_cited: cited.is_some() && (first..=last).contains(&number),
+                is_cited: !is_whole && !is_long && (first..=last).contains(&number),
             });
-        Self::Source(printable(file), lines.collect())
+        Self::Source(printable(&caption), lines.collect())
     }
 }
 
@@ -68,5 +89,38 @@ fn cut(text: &str, most_bytes: usize) -> String {
     match rest.len() {
         0 => printable(kept),
         more => format!("{} … [{more} more bytes]", printable(kept)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(cited: Option<[u32; 2]>) -> (String, usize) {
+        let corpus = Corpus::from_texts([("a.md".to_owned(), "line\n".repeat(60))]);
+        match Block::source(&corpus, "a.md", cited) {
+            Block::Source(caption, lines) => {
+                (caption, lines.iter().filter(|it| it.is_cited).count())
+            }
+            Block::Prose(_, text) => (text, 0),
+            _ => unreachable!(),
+        }
+    }
+
+    #[test]
+    fn only_a_short_passage_is_marked_and_a_line_past_the_end_is_explained() {
+        for (cited, caption, marked) in [
+            (Some([3, 4]), "a.md", 2),
+            (Some([1, 60]), "a.md, as a whole", 0),
+            (None, "a.md, as a whole", 0),
+            (Some([5, 50]), "a.md, the start of lines 5 to 50", 0),
+            (
+                Some([61, 61]),
+                "Line 61 is cited, but a.md has 60 lines.",
+                0,
+            ),
+        ] {
+            assert_eq!(shown(cited), (caption.to_owned(), marked));
+        }
     }
 }

@@ -6,6 +6,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::block::Block;
+use crate::base::number::plural;
 use crate::input::key::Defect;
 use crate::record::run::AgentRecord;
 use crate::report::table::{Detail, one_line};
@@ -39,6 +40,8 @@ pub struct Cards<'a> {
     analysis: &'a Analysis<'a>,
     agents: HashMap<&'a str, (String, &'a AgentRecord)>,
     transcript_cards: HashMap<String, String>,
+    /// By arm and first occurrence. Cells of several tables open the same one.
+    defect_cards: HashMap<(usize, (usize, usize)), String>,
     id_prefix: String,
     count: usize,
     finding_bytes_left: usize,
@@ -67,6 +70,7 @@ impl<'a> Cards<'a> {
             analysis,
             agents,
             transcript_cards: HashMap::new(),
+            defect_cards: HashMap::new(),
             id_prefix: format!("card-{run}"),
             count: 0,
             finding_bytes_left: BUDGET_BYTES / runs,
@@ -76,6 +80,13 @@ impl<'a> Cards<'a> {
 
     /// The id of the card for `detail`, unless the budget is spent.
     pub fn open(&mut self, detail: &Detail) -> Option<String> {
+        let defect = match detail {
+            Detail::Defect { arm, occurrences } => Some((*arm, occurrences[0])),
+            _ => None,
+        };
+        if let Some(card) = defect.and_then(|it| self.defect_cards.get(&it)) {
+            return Some(card.clone());
+        }
         let (title, blocks) = match detail {
             Detail::Transcript { agent } => return self.transcript(agent),
             _ if self.finding_bytes_left == 0 => {
@@ -95,6 +106,7 @@ impl<'a> Cards<'a> {
         };
         let (id, bytes) = self.add(&title, blocks);
         self.finding_bytes_left = self.finding_bytes_left.saturating_sub(bytes);
+        self.defect_cards.extend(defect.map(|it| (it, id.clone())));
         Some(id)
     }
 
@@ -117,7 +129,16 @@ impl<'a> Cards<'a> {
         let analysis = self.analysis;
         let (first, index) = occurrences[0];
         let defect = analysis.scored[first].defects[index].defect;
-        let mut blocks = vec![Block::prose("The key says:", &defect.note)];
+        let misses = occurrences.iter().filter_map(|&(trial, index)| {
+            analysis.scored[trial].arms.get(arm_index)?.results[index].miss
+        });
+        let reasons = misses.sorted().dedup_with_count().map(|(count, miss)| {
+            let trials = plural(occurrences.len(), "trial");
+            let text = format!("in {count} of {trials}, {}. {}", miss.label(), reason(miss));
+            Block::prose("Not found:", &text)
+        });
+        let mut blocks = reasons.collect_vec();
+        blocks.push(Block::prose("What is wrong:", &defect.note));
         let corpus = &analysis.scored[first].record.corpus;
         let places = defect.at.iter().take(MOST_PLACES);
         blocks.extend(places.map(|place| Block::source(corpus, &place.file, place.lines)));
@@ -223,6 +244,23 @@ impl<'a> Cards<'a> {
         self.transcript_bytes_left = self.transcript_bytes_left.saturating_sub(bytes);
         self.transcript_cards.insert(agent.to_owned(), id.clone());
         Some(id)
+    }
+}
+
+fn reason(miss: Miss) -> &'static str {
+    match miss {
+        Miss::Unattainable => "No agent had its rule, its places and its evidence together.",
+        Miss::NeverRead => "An agent could have opened its file, and did not.",
+        Miss::PartlyRead => "An agent opened its file, but not all that it takes to see it.",
+        Miss::ReadAndMissed => "An agent had all that it takes to see it, and did not report it.",
+        Miss::NotObserved => "An agent could have read it, and nothing shows whether it did.",
+        Miss::Outvoted => "It was reported, by fewer agents than the arm asks for.",
+        Miss::Refuted => "It was reported, and the verifier rejected it.",
+        Miss::AgentFailed => "The agent that could have seen it gave no valid reply.",
+        Miss::BeyondTheGate => "It takes a model to see it, and this arm has none.",
+        Miss::DoesNotFit => "The notes did not fit the model's window, so no agent was asked.",
+        Miss::Unfinished => "Its agent has not replied yet.",
+        Miss::Voided => "The trial does not count, since an agent may have seen the key.",
     }
 }
 

@@ -3,6 +3,7 @@
 use askama::Template;
 use itertools::Itertools;
 
+use super::room::{self, Area, Position};
 use super::scale::Scale;
 use crate::report::table::{one_line, shortened};
 use crate::scoring::stats::Interval;
@@ -18,6 +19,7 @@ const LEGEND_LINE: f64 = 20.0;
 const CHARACTER_WIDTH: f64 = 7.2;
 /// The styles that the template defines.
 const STYLES: usize = 6;
+const MOST_NAME_CHARACTERS: usize = 24;
 
 pub struct Chart {
     pub title: &'static str,
@@ -39,6 +41,8 @@ pub enum Shape {
     Joined,
     /// Whiskers, side by side where series share a value.
     Apart,
+    /// One point for each series, with its name beside it.
+    Named,
 }
 
 pub struct Series {
@@ -72,6 +76,7 @@ struct Drawing<'a> {
     x_ticks: Vec<Label>,
     y_ticks: Vec<Label>,
     legend: Vec<Label>,
+    names: Vec<DrawnName>,
     series: Vec<DrawnSeries>,
     crossovers: Vec<DrawnMarker>,
     margin: Option<f64>,
@@ -90,7 +95,15 @@ struct DrawnSeries {
     band: String,
     line: String,
     whiskers: String,
+    line_width: f64,
     dots: Vec<Label>,
+}
+
+struct DrawnName {
+    label: Label,
+    anchor: &'static str,
+    /// SVG path data, from the point to its name.
+    leader: String,
 }
 
 struct DrawnMarker {
@@ -113,16 +126,18 @@ impl Chart {
         });
         let y_ticks =
             (self.y.ticks.iter()).map(|(value, text)| label(LEFT, self.up(*value), text, 0));
-        let legend = self.legend();
+        let (legend, exact) = (self.legend(), self.positions());
+        let positions = room::side_by_side(&exact);
+        let series = (positions.iter().enumerate())
+            .map(|(index, marks)| self.draw(index, marks, room::line_width(&exact, index)));
         let drawing = Drawing {
             chart: self,
             height: legend.last().map_or(LEGEND_TOP, |last| last.y) + 16.0,
             x_ticks: x_ticks.collect(),
             y_ticks: y_ticks.collect(),
             legend,
-            series: (0..self.series.len())
-                .map(|index| self.draw(index))
-                .collect(),
+            names: self.names(&positions),
+            series: series.collect(),
             crossovers: (0..self.crossovers.len())
                 .map(|index| self.mark(index))
                 .collect(),
@@ -139,37 +154,78 @@ impl Chart {
         tenths(BOTTOM - self.y.share(value) * (BOTTOM - TOP))
     }
 
-    fn draw(&self, index: usize) -> DrawnSeries {
+    fn positions(&self) -> Vec<Vec<Position>> {
+        let of_series = |(index, series): (usize, &Series)| {
+            let offset = match self.shape {
+                Shape::Apart => (index as f64 - (self.series.len() - 1) as f64 / 2.0) * 10.0,
+                Shape::Banded | Shape::Joined | Shape::Named => 0.0,
+            };
+            (series.estimates.iter())
+                .map(|it| (self.across(it.x) + offset, self.up(it.y)))
+                .collect()
+        };
+        self.series.iter().enumerate().map(of_series).collect()
+    }
+
+    fn draw(&self, index: usize, marks: &[Position], line_width: f64) -> DrawnSeries {
         let Series {
             style, estimates, ..
         } = &self.series[index];
-        let offset = match self.shape {
-            Shape::Apart => (index as f64 - (self.series.len() - 1) as f64 / 2.0) * 10.0,
-            Shape::Banded | Shape::Joined => 0.0,
-        };
-        let across = |it: &Estimate| tenths(self.across(it.x) + offset);
-        let at = |it: &Estimate, y| format!("{} {}", across(it), self.up(y));
+        let placed = || (marks.iter().map(|mark| tenths(mark.0))).zip(estimates);
+        let at = |x: f64, y| format!("{x} {}", self.up(y));
         let mut drawn = DrawnSeries {
             style: style % STYLES,
             band: String::new(),
             line: String::new(),
             whiskers: String::new(),
-            dots: (estimates.iter())
-                .map(|it| label(across(it), self.up(it.y), &it.tooltip, *style))
+            line_width,
+            dots: placed()
+                .map(|(x, it)| label(x, self.up(it.y), &it.tooltip, *style))
                 .collect(),
         };
         if self.shape != Shape::Apart && estimates.len() > 1 {
-            drawn.line = format!("M{}", estimates.iter().map(|it| at(it, it.y)).join("L"));
+            drawn.line = format!("M{}", placed().map(|(x, it)| at(x, it.y)).join("L"));
         }
         if self.shape == Shape::Banded && estimates.len() > 1 {
-            let upper = estimates.iter().map(|it| at(it, it.interval.high));
-            let lower = estimates.iter().rev().map(|it| at(it, it.interval.low));
+            let upper = placed().map(|(x, it)| at(x, it.interval.high));
+            let lower = placed().rev().map(|(x, it)| at(x, it.interval.low));
             drawn.band = format!("M{}Z", upper.chain(lower).join("L"));
         } else {
-            let whisker = |it| format!("M{}L{}", at(it, it.interval.low), at(it, it.interval.high));
-            drawn.whiskers = estimates.iter().map(whisker).collect();
+            drawn.whiskers = placed()
+                .map(|(x, it)| format!("M{}L{}", at(x, it.interval.low), at(x, it.interval.high)))
+                .collect();
         }
         drawn
+    }
+
+    fn names(&self, positions: &[Vec<Position>]) -> Vec<DrawnName> {
+        if self.shape != Shape::Named {
+            return Vec::new();
+        }
+        let name = |series: &Series| shortened(&series.name, MOST_NAME_CHARACTERS);
+        let marks = (self.series.iter().zip(positions))
+            .map(|(it, marks)| (marks[0], name(it).chars().count() as f64 * CHARACTER_WIDTH))
+            .collect_vec();
+        let frame = Area {
+            left: LEFT,
+            top: TOP - 10.0,
+            right: WIDTH,
+            bottom: BOTTOM,
+        };
+        let placed = itertools::izip!(&self.series, &marks, room::label_places(&marks, frame));
+        let drawn = placed.map(|(series, &((x, y), width), (middle, level))| {
+            let (edge, anchor) = match middle > x {
+                true => (middle - width / 2.0, "start"),
+                false => (middle + width / 2.0, "end"),
+            };
+            let [x, edge, level] = [x, edge, level].map(tenths);
+            DrawnName {
+                label: label(edge, level, &name(series), series.style),
+                anchor,
+                leader: format!("M{x} {y}L{edge} {level}"),
+            }
+        });
+        drawn.collect()
     }
 
     fn mark(&self, index: usize) -> DrawnMarker {
@@ -188,6 +244,9 @@ impl Chart {
     }
 
     fn legend(&self) -> Vec<Label> {
+        if self.shape == Shape::Named {
+            return Vec::new();
+        }
         let (mut x, mut y) = (LEFT, LEGEND_TOP);
         let entries = self.series.iter().map(|series| {
             let name = shortened(&series.name, 40);

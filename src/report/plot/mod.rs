@@ -1,15 +1,19 @@
-//! The plots of a report: recall along the axis, gain along the axis, and recall against cost.
+//! The plots of a report: faults against cost, recall and gain along the axis, and recall against cost.
 
 mod chart;
+pub mod finds;
+mod room;
 mod scale;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::number::{dollars, percent, percent_range, points, share, whole};
+use super::table::{one_line, shortened};
 use crate::scoring::analysis::{Analysis, ArmSummary, Axis, axis_value, point_label};
 use crate::scoring::stats::{Interval, Reason};
 use chart::{Chart, Estimate, Marker, Series, Shape};
+use finds::{Finds, deciding_point, is_on_real_faults, mean};
 use scale::Scale;
 
 pub struct Plot {
@@ -24,6 +28,7 @@ pub fn of_run(analysis: &Analysis) -> Result<Vec<Plot>> {
         return Ok(Vec::new());
     }
     let charts = [
+        ("faults", faults_against_cost(analysis)),
         ("recall", Some(recall(analysis))),
         ("gain", analysis.axis.map(|_| gain(analysis))),
         ("cost", recall_against_cost(analysis)),
@@ -83,11 +88,17 @@ fn along_the_axis(analysis: &Analysis) -> Chart {
             })
         });
     Chart {
-        title: "Semantic recall, with 95% intervals",
+        title: match is_on_real_faults(analysis) {
+            true => "Share of known faults, with 95% intervals",
+            false => "Semantic recall, with 95% intervals",
+        },
         x,
         x_label: x_label.to_owned(),
         y: Scale::linear(0.0, 1.0, percent),
-        y_label: "recall",
+        y_label: match is_on_real_faults(analysis) {
+            true => "known faults found",
+            false => "recall",
+        },
         series: Vec::new(),
         shape,
         crossovers: crossovers.collect(),
@@ -176,10 +187,14 @@ fn gain(analysis: &Analysis) -> Chart {
         .map(|it| it.interval);
     let least = intervals.clone().map(|it| it.low).fold(0.0, f64::min);
     let most = intervals.map(|it| it.high).fold(margin, f64::max);
+    let (title, y_label) = match is_on_real_faults(analysis) {
+        true => ("Gain in known faults, with 95% intervals", "points"),
+        false => ("Gain in recall, with 95% intervals", "points of recall"),
+    };
     Chart {
-        title: "Gain in recall, with 95% intervals",
+        title,
         y: Scale::linear(least, most, points),
-        y_label: "points of recall",
+        y_label,
         series,
         margin: Some(margin),
         crossovers: Vec::new(),
@@ -187,40 +202,99 @@ fn gain(analysis: &Analysis) -> Chart {
     }
 }
 
-/// In dollars where every arm's are known, and otherwise in tokens.
-fn recall_against_cost(analysis: &Analysis) -> Option<Chart> {
-    let finished = || analysis.arms.iter().filter(|arm| arm.trials.finished > 0);
-    let in_dollars = finished().all(|arm| arm.usd_per_trial.is_some())
-        && finished().any(|arm| arm.usd_per_trial > Some(0.0));
-    let is_sweep = analysis.axis.is_some();
-    let series = recall_series(analysis, |arm, _| {
-        let cost = if in_dollars {
-            arm.usd_per_trial
-        } else {
-            arm.tokens_per_trial
+/// What a trial costs: in dollars where every arm's are known, and otherwise in tokens.
+struct CostAxis {
+    of: fn(&ArmSummary) -> Option<f64>,
+    tick: fn(f64) -> String,
+    label: String,
+}
+
+impl CostAxis {
+    fn new(analysis: &Analysis) -> Self {
+        let finished = || analysis.arms.iter().filter(|arm| arm.trials.finished > 0);
+        let in_dollars = finished().all(|arm| arm.usd_per_trial.is_some())
+            && finished().any(|arm| arm.usd_per_trial > Some(0.0));
+        let is_estimated = analysis.arms.iter().any(|arm| arm.spend.tokens_estimated);
+        let estimated = if is_estimated { "estimated " } else { "" };
+        match in_dollars {
+            true => Self {
+                of: |arm| arm.usd_per_trial,
+                tick: dollar_tick,
+                label: format!("{estimated}dollars per trial"),
+            },
+            false => Self {
+                of: |arm| arm.tokens_per_trial,
+                tick: token_tick,
+                label: format!("{estimated}tokens per trial"),
+            },
+        }
+    }
+}
+
+/// Planted defects count as confirmed. A sweep is shown at its deciding point.
+fn faults_against_cost(analysis: &Analysis) -> Option<Chart> {
+    let cost = CostAxis::new(analysis);
+    let series = Finds::of_arms(analysis).into_iter().filter_map(|finds| {
+        let (x, y) = ((cost.of)(finds.summary)?, finds.per_trial()?);
+        let name = format!("{}: {}", finds.summary.name, mean(y));
+        let estimate = Estimate {
+            x,
+            y,
+            interval: Interval { low: y, high: y },
+            tooltip: format!("{name} for {}", (cost.tick)(x)),
         };
-        // A sweep's costs span decades, and a logarithmic axis has no zero.
-        cost.filter(|&cost| cost > 0.0 || !is_sweep)
+        Some(Series {
+            name,
+            style: finds.index,
+            estimates: vec![estimate],
+        })
+    });
+    let series = series.collect_vec();
+    let most = |of: fn(&Estimate) -> f64| {
+        let estimates = series.iter().flat_map(|it| &it.estimates);
+        estimates.map(of).fold(0.0, f64::max)
+    };
+    let (dearest, most_found) = (most(|it| it.x), most(|it| it.y));
+    let at =
+        deciding_point(analysis).map(|it| format!(" with {}", shortened(&point_label(it), 24)));
+    (dearest > 0.0).then(|| Chart {
+        title: "Confirmed faults against cost",
+        x: Scale::linear(0.0, dearest, cost.tick),
+        x_label: one_line(&(cost.label + &at.unwrap_or_default())),
+        y: Scale::linear(0.0, most_found.max(1.0), mean),
+        y_label: match is_on_real_faults(analysis) {
+            true => "known faults found per trial",
+            false => "planted or real, found per trial",
+        },
+        series,
+        shape: Shape::Named,
+        crossovers: Vec::new(),
+        margin: None,
+    })
+}
+
+fn recall_against_cost(analysis: &Analysis) -> Option<Chart> {
+    let (cost, is_sweep) = (CostAxis::new(analysis), analysis.axis.is_some());
+    // A sweep's costs span decades, and a logarithmic axis has no zero.
+    let series = recall_series(analysis, |arm, _| {
+        (cost.of)(arm).filter(|&cost| cost > 0.0 || !is_sweep)
     });
     let costs = series.iter().flat_map(|it| &it.estimates).map(|it| it.x);
     let (least, most) = costs
         .minmax()
         .into_option()
         .filter(|&(_, most)| most > 0.0)?;
-    let label = if in_dollars { dollar_tick } else { token_tick };
-    let is_estimated = analysis.arms.iter().any(|arm| arm.spend.tokens_estimated);
     Some(Chart {
-        title: "Semantic recall against cost",
-        x: if is_sweep {
-            Scale::around(least, most, label)
-        } else {
-            Scale::linear(0.0, most, label)
+        title: match is_on_real_faults(analysis) {
+            true => "Share of known faults against cost",
+            false => "Semantic recall against cost",
         },
-        x_label: format!(
-            "{}{} per trial",
-            if is_estimated { "estimated " } else { "" },
-            if in_dollars { "dollars" } else { "tokens" }
-        ),
+        x: if is_sweep {
+            Scale::around(least, most, cost.tick)
+        } else {
+            Scale::linear(0.0, most, cost.tick)
+        },
+        x_label: cost.label,
         series,
         shape: Shape::Joined,
         crossovers: Vec::new(),
