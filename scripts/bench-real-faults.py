@@ -54,7 +54,7 @@ def merge(claims: list[Json], corpus: str, arm: str) -> None:
         faults = replay(findings, corpus, Path(scratch) / "run", "--no-judge")["faults"]
     joining = sum(len(claims_of(fault, claims)) > 1 for fault in faults)
     print(f"{len(findings)} findings of {distinct} claims merge into {len(faults)} faults")
-    print(f"{joining} of those join claims that differ")
+    print(f"{joining} of those join claims that differ, at most")
 
 
 def judge(claims: list[Json], corpus: str, model: str, run: str) -> None:
@@ -98,12 +98,18 @@ def known(claims: list[Json], corpus: str, run: str) -> None:
             findings = json.loads(answered["reply"]["text"])["findings"]
             by_arm[answered["agent"].split("/")[1]] += findings
     confirmed = [claim["findings"] for claim in claims if all(claim["real"])]
-    for findings in [*by_arm.values(), *confirmed]:
+    dismissed = [f for claim in claims if not any(claim["real"]) for f in claim["findings"]]
+    for findings in [*by_arm.values(), *confirmed, dismissed]:
         for finding in findings:
             finding["words"] = words(finding, corpus)
+    shown = {finding["claim"]: finding for found in by_arm.values() for finding in found}
+    faults = fanaudit("report", run, "--no-html")["faults"]
     for arm, found in by_arm.items():
         hits = sum(any(is_same(a, b) for a in claim for b in found) for claim in confirmed)
-        print(f"{arm}: {hits} of {len(confirmed)}")
+        kept = [f for f in faults if f["status"] == "confirmed" and arm in f["arms"]]
+        wrong = sum(any(is_same(shown[f["claim"]], it) for it in dismissed) for f in kept)
+        print(f"{arm} found {hits} of the {len(confirmed)} confirmed claims;", end=" ")
+        print(f"of the {len(kept)} faults that the judge kept, {wrong} are dismissed claims")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ use crate::input::checklist::{builtin_files, builtin_names};
 use crate::input::corpus::{Settings, real_path};
 
 const EXPERIMENT: &str = "experiment.toml";
+const ARM: &str = "arm.toml";
 
-/// Writes a starter experiment, lenses and fanaudit.toml to edit
+/// Writes a starter experiment, the recommended arm, lenses and fanaudit.toml to edit
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit init study
@@ -49,10 +50,16 @@ pub fn execute(args: Args) -> Result<Exit> {
     let lenses = builtin_files(args.lenses.as_deref().unwrap_or(default_set)).into_iter();
     let mut files: Vec<(PathBuf, String)> = lenses
         .map(|(name, text)| (args.dir.join("lenses").join(name), text))
-        .chain([(
-            args.dir.join(EXPERIMENT),
-            include_str!("starter.toml").replace("SOURCE", &source),
-        )])
+        .chain([
+            (
+                args.dir.join(EXPERIMENT),
+                include_str!("starter.toml").replace("SOURCE", &source),
+            ),
+            (
+                args.dir.join(ARM),
+                include_str!("recommended.toml").to_owned(),
+            ),
+        ])
         .collect();
     // Settings apply only to notes in or below their own folder.
     let notes = real_path(args.plant.as_ref().unwrap_or(&args.dir))?;

@@ -360,6 +360,7 @@ fn a_round_is_told_what_was_found_and_the_first_that_adds_nothing_is_the_last() 
         report["growth"][1]["by_round"],
         json!([5.0, 3.0, 0.0, 0.0, 0.0, 0.0])
     );
+    assert!(sentence(&report).contains("the gain of solo+rounds=6 over solo"));
     let audits = server
         .requests()
         .into_iter()
@@ -538,4 +539,16 @@ fn a_baseline_and_a_dismissal_know_a_fault_under_another_rule() {
     .exits(0);
     review(&lab.path(""), "", "n\n").exits(0);
     served(&lab, &tomorrow, "audit corpus --no-reuse").exits(0);
+}
+
+#[test]
+fn init_writes_an_arm_with_rounds_and_an_audit_without_one_stays_solo() {
+    let (lab, server) = (Lab::of_size(NOTES, 0, ""), fair());
+    command(&lab, "init study").exits(0);
+    for (flags, agents) in [("", 1), ("--arm study/arm.toml", 3)] {
+        let audit = served(&lab, &server, &format!("audit corpus {flags}"))
+            .exits(1)
+            .json();
+        assert_eq!(audit["agents"]["total"], agents);
+    }
 }

@@ -21,6 +21,8 @@ fn report(name: &str, flags: &[&str]) -> Value {
 #[test]
 fn every_recorded_run_scores_as_it_did() {
     let hits_and_false_positives = [
+        ("clean-notebooks", json!([[0, 0], [0, 0]])),
+        ("govuk-ops.json", json!([[77, 13], [111, 26], [118, 32]])),
         ("context-command", json!([[10, 0], [10, 0], [10, 0]])),
         ("context-judgment", json!([[5, 0], [5, 0], [5, 1]])),
         ("generated-distant", json!([[30, 0]])),

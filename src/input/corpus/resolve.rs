@@ -320,6 +320,13 @@ impl Corpus {
         };
         let exists = |folder| {
             let (folder, name) = (root.join(folder), name.trim_start_matches('/'));
+            // On Windows, a drive or a server would replace the folder, and a server be contacted.
+            if matches!(
+                std::path::Path::new(name).components().next(),
+                Some(std::path::Component::Prefix(_))
+            ) {
+                return false;
+            }
             let paths = [folder.join(name), folder.join(format!("{name}.md"))];
             let own = root.join(from);
             paths

@@ -246,7 +246,7 @@ fn export(
 }
 
 fn divides_or_repeats(arm: &Arm) -> bool {
-    arm.kind != Kind::Solo
+    arm.kind != Kind::Solo || arm.rounds() > 1
 }
 
 fn candidates<'a>(
