@@ -162,6 +162,17 @@ impl<'a> Question<'a> {
         }
     }
 
+    /// Those in which a verdict on another question could settle it.
+    pub fn files(&self) -> Vec<&'a str> {
+        let Self::Occurrences(all) = self else {
+            return Vec::new();
+        };
+        let members = all
+            .iter()
+            .flat_map(|occurrence| occurrence.group.findings());
+        members.map(|finding| &*finding.file).unique().collect()
+    }
+
     /// Drops the occurrences that `verdict` settles, and says whether any is left.
     pub fn stays_open_after(&mut self, verdict: &FindingVerdict) -> bool {
         let Self::Occurrences(all) = self else {

@@ -1,10 +1,11 @@
 //! Asks the questions one by one, and saves each verdict at once.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use console::{Key, Term};
+use itertools::Itertools;
 
 use super::card::{card, context};
 use super::queue::Question;
@@ -98,7 +99,7 @@ pub fn conduct(
     mut keyboard: Keyboard,
     screen: &mut dyn Write,
 ) -> Result<usize> {
-    let mut open = VecDeque::from(questions.to_vec());
+    let mut open = Open::new(questions);
     // Each answer so far is a verdict or, where it is `None`, a skip.
     let mut history: Vec<Option<Vec<FindingVerdict>>> = Vec::new();
     let mut is_shown = false;
@@ -128,27 +129,56 @@ pub fn conduct(
                 if let Some(Some(_)) = history.pop() {
                     ledger.take_back()?;
                 }
-                open = history.iter().fold(questions.to_vec().into(), left_after);
+                open = Open::new(questions);
+                history
+                    .iter()
+                    .for_each(|answer| open.settle(answer.as_deref()));
             }
             Answer::Quit => break,
         }
         if let (Answer::Judged(_) | Answer::Skip, Some(last)) = (answer, history.last()) {
-            open = left_after(open, last);
+            open.settle(last.as_deref());
         }
     }
     Ok(history.iter().flatten().count())
 }
 
-fn left_after<'a>(
-    mut open: VecDeque<Question<'a>>,
-    answer: &Option<Vec<FindingVerdict>>,
-) -> VecDeque<Question<'a>> {
-    match (answer.as_deref(), open.front()) {
-        (Some([verdict]), Some(Question::Occurrences(_))) => {
-            open.retain_mut(|question| question.stays_open_after(verdict))
+/// The questions that are left, by their place in the order.
+struct Open<'a> {
+    questions: BTreeMap<usize, Question<'a>>,
+    /// Those that a verdict on a file may settle.
+    by_file: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Open<'a> {
+    fn new(questions: &[Question<'a>]) -> Self {
+        let filed = (questions.iter().enumerate())
+            .flat_map(|(at, question)| question.files().into_iter().map(move |file| (file, at)));
+        Self {
+            by_file: filed.into_group_map(),
+            questions: questions.iter().cloned().enumerate().collect(),
         }
-        // The faults of a pool are distinct, so an answer settles its own and no other.
-        _ => drop(open.pop_front()),
     }
-    open
+
+    fn front(&self) -> Option<&Question<'a>> {
+        self.questions.values().next()
+    }
+
+    fn len(&self) -> usize {
+        self.questions.len()
+    }
+
+    /// Takes the answer to the first question, which is `None` for a skip.
+    fn settle(&mut self, answer: Option<&[FindingVerdict]>) {
+        let (Some([verdict]), Some(Question::Occurrences(_))) = (answer, self.front()) else {
+            // The faults of a pool are distinct, so an answer settles its own and no other.
+            self.questions.pop_first();
+            return;
+        };
+        for at in self.by_file.get(&*verdict.at.file).into_iter().flatten() {
+            if (self.questions.get_mut(at)).is_some_and(|it| !it.stays_open_after(verdict)) {
+                self.questions.remove(at);
+            }
+        }
+    }
 }
