@@ -9,7 +9,8 @@ use super::{Exit, launch, output, verify};
 use crate::input::gate;
 use crate::input::pool::Harm;
 use crate::plan::arm::Arm;
-use crate::plan::experiment::Settings;
+use crate::plan::experiment::{Settings, Spending};
+use crate::plan::slot::Part;
 use crate::report;
 use crate::scoring::analysis::{Analysis, analyse};
 use crate::workflow::audit::{self, AuditResult, Policy, Prepared, Status, Terms};
@@ -61,6 +62,9 @@ pub struct Args {
     tools: Vec<PathBuf>,
     #[command(flatten)]
     corpus: CorpusFlags,
+    /// Takes share I of N of the shards, for a CI matrix or a job array; `report` joins the parts
+    #[arg(long, value_name = "I/N", conflicts_with = "write_baseline")]
+    part: Option<Part>,
     #[command(flatten)]
     policy: PolicyFlags,
     #[command(flatten)]
@@ -159,11 +163,20 @@ pub fn execute(args: Args) -> Result<Exit> {
         fail: policy.fail,
         min_harm: policy.min_harm,
     };
+    let Spending {
+        max_usd,
+        max_tokens,
+        ..
+    } = settings.spending;
+    if args.part.is_some() && (max_usd.is_some() || max_tokens.is_some()) {
+        output::notice("the cap is for this part alone; each other part has its own");
+    }
     let audit = Prepared::new(
         args.corpus.choose()?,
         settings,
         &policy,
         check_options,
+        args.part,
         flags.dry_run,
     )?;
     if flags.dry_run {
@@ -180,7 +193,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         out: flags.out.map_or_else(fresh, Ok)?,
         inbox: flags.inbox,
         keys: None,
-        part: None,
+        part: args.part,
         reuse: (!flags.no_reuse).then_some(flags.reuse),
     })?;
     output::notice(&format!("saving the audit in {}", active.path().display()));
@@ -223,15 +236,22 @@ pub fn resume(active: ActiveRun, terms: &Terms, format: report::Format) -> Resul
     finish(active, terms, format)
 }
 
-/// Prints an audit again for `report`. `None` where the run is no audit, or the format is one that
-/// only runs have.
+/// Prints an audit again for `report`, its parts joined. `None` where the folders hold no one audit,
+/// or the format is one that only runs have.
 pub fn show_saved(
-    folder: &Path,
-    analysis: &Analysis,
+    folders: &[PathBuf],
+    analyses: &[Analysis],
     format: report::Format,
 ) -> Result<Option<Exit>> {
-    let saved = Terms::load(folder)?.zip(Format::like(format));
-    saved
-        .map(|(terms, format)| print(&AuditResult::new(analysis, &terms), format))
-        .transpose()
+    let Some(terms) = Terms::of_whole(folders, analyses.len())? else {
+        return Ok(None);
+    };
+    match Format::like(format) {
+        Some(format) => print(&AuditResult::new(&analyses[0], &terms), format).map(Some),
+        None if terms.missing_parts.is_empty() => Ok(None),
+        None => {
+            output::print(&report::render(analyses, format)?)?;
+            Ok(Some(Exit::Incomplete))
+        }
+    }
 }

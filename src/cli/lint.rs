@@ -2,7 +2,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Exit;
@@ -168,11 +167,10 @@ fn announce(corpus: &Corpus, dir: &Path) -> Result<()> {
 }
 
 fn render(corpus: &Corpus, report: &Report) -> String {
-    let snippets = report.findings.par_iter().map(|item| match item.level {
-        Level::Fail => gate::snippet(corpus, &item.finding) + "\n",
-        Level::Warn => gate::warning_snippet(corpus, &item.finding) + "\n",
-    });
-    let mut text: String = snippets.collect();
+    let findings =
+        (report.findings.iter()).map(|it| (&it.finding, matches!(it.level, Level::Warn)));
+    let snippets = gate::snippets(corpus, findings).into_iter();
+    let mut text: String = snippets.map(|snippet| snippet + "\n").collect();
     if !report.not_read.is_empty() {
         let named = report.not_read.iter().take(MAX_PAGES_NAMED).join(", ");
         let more = if report.not_read.len() > MAX_PAGES_NAMED {

@@ -15,7 +15,7 @@ const PAGE: &str = "report.html";
 /// Scores a run again and reports on it, offline
 ///
 /// The key is read afresh, so a corrected key changes the score at no cost. The parts of one sweep
-/// combine; other runs stand side by side. Exits 3 if an arm is incomplete.
+/// or audit combine; other runs stand side by side. Exits 3 if an arm is incomplete.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit report runs/pilot
@@ -100,9 +100,8 @@ pub fn execute(args: Args) -> Result<Exit> {
             output::notice("for a page of several folders or of a shared file, give --html FILE")
         }
     }
-    if let ([folder], None) = (args.runs.as_slice(), &args.key)
-        && folder.is_dir()
-        && let Some(exit) = super::audit::show_saved(folder, &analyses[0], args.format)?
+    if args.key.is_none()
+        && let Some(exit) = super::audit::show_saved(&args.runs, &analyses, args.format)?
     {
         return Ok(if exit == Exit::Found {
             Exit::Done

@@ -77,11 +77,6 @@ fn squeezed(text: &str) -> String {
 
 /// Empty where there is no such line.
 pub fn source_line<'a>(corpus: &'a Corpus, file: &str, line: u32) -> &'a str {
-    let found = || {
-        corpus
-            .text(file)?
-            .lines()
-            .nth(line.checked_sub(1)? as usize)
-    };
-    found().unwrap_or_default()
+    let rest = corpus.text_from_line(file, line).unwrap_or_default();
+    rest.lines().next().unwrap_or_default()
 }

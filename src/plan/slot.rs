@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::experiment::{Experiment, Point};
+use super::experiment::{Experiment, Point, Purpose};
 use crate::base::random::Random;
 
 /// A trial's place in the plan.
@@ -38,6 +38,8 @@ impl Slot {
 
     /// Trial by trial, so that a sweep stopped early is balanced.
     pub fn all(experiment: &Experiment, part: Option<Part>) -> Vec<Self> {
+        // An audit has one trial, and its parts share out the shards.
+        let part = part.filter(|_| experiment.source.purpose() != Purpose::Audit);
         let slots = (1..=experiment.trials).flat_map(|number| {
             let mut round = Self::round(experiment, number);
             // Otherwise one part of four could get every trial at the largest of four sizes.
@@ -45,8 +47,7 @@ impl Slot {
             round.rotate_left(turn);
             round
         });
-        let Part { index, count } = part.unwrap_or(Part { index: 1, count: 1 });
-        slots.skip(index - 1).step_by(count).collect()
+        Part::share(part, slots).collect()
     }
 
     /// In a sweep of sizes, its number of documents.
@@ -72,6 +73,14 @@ impl Slot {
 pub struct Part {
     pub index: usize,
     pub count: usize,
+}
+
+impl Part {
+    /// Items are dealt out in turn. Without a part, all of them.
+    pub fn share<T>(part: Option<Self>, all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        let Self { index, count } = part.unwrap_or(Self { index: 1, count: 1 });
+        all.skip(index - 1).step_by(count)
+    }
 }
 
 impl FromStr for Part {

@@ -334,6 +334,56 @@ fn the_pairs_that_were_never_compared_are_counted() {
 }
 
 #[test]
+fn the_parts_of_an_audit_join_to_the_whole_and_a_missing_part_passes_nothing() {
+    let wiki = large_wiki();
+    wiki.append("n21.md", "\nWRONG\n");
+    let flags = "--window 6000 --no-reuse --format json";
+    let whole = wiki.audit(flags).exits(1).json();
+    let calls = wiki.calls();
+    let part = |index| wiki.audit(&format!("{flags} --part {index}/3 --out p{index}"));
+    let mut statuses = [1, 2, 3].map(|index| part(index).json()["status"].to_string());
+    statuses.sort();
+    assert_eq!(statuses.concat(), r#""failed""passed""passed""#);
+    assert_eq!(wiki.calls(), calls);
+
+    let joined = wiki.run("report p3 p1 p2 --format json").exits(0).json();
+    for field in ["status", "findings", "coverage", "agents"] {
+        assert_eq!(joined[field], whole[field], "{field}");
+    }
+    assert_has(
+        &wiki.run("report p1 p3").exits(3).stdout,
+        "part 2 not given",
+    );
+    wiki.run("report p1 --format markdown").exits(3);
+    assert_has(&wiki.run("report p1 p1 p2").exits(2).stderr, "given twice");
+    for other in ["--warn all --out q", "--window 7000 --out q"] {
+        let _ = fs::remove_dir_all(wiki.root().join("q"));
+        let window = if other.contains("window") {
+            ""
+        } else {
+            "--window 6000"
+        };
+        wiki.audit(&format!("{window} --part 2/3 {other}"));
+        assert_has(
+            &wiki.run("report p1 q p3").exits(2).stderr,
+            "not the parts of one audit",
+        );
+    }
+}
+
+#[test]
+fn a_corpus_that_fits_one_prompt_is_read_by_the_first_part() {
+    let wiki = Wiki::new(&[("a.md", "WRONG\n")]);
+    wiki.audit("--part 1/2 --out p1").exits(1);
+    let second = wiki.audit("--part 2/2 --out p2").exits(0).stdout;
+    assert_has(&second, "Left to other parts: 1 document");
+    assert_has(
+        &wiki.run("report p1 p2").exits(0).stdout,
+        "Audit complete: failed",
+    );
+}
+
+#[test]
 fn a_finding_on_an_index_page_fits_its_verifier() {
     let wiki = large_wiki();
     let links = (0..40).map(|number| format!("- [[n{number:02}]]\n"));

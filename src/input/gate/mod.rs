@@ -16,7 +16,7 @@ pub use lint::{
     unchecked_links,
 };
 pub use prove::{FALSE_GREEN_CHECK, Proof, prove, prove_findings};
-pub use snippet::{snippet, warning_snippet};
+pub use snippet::{snippet, snippets};
 pub use stated::{lint_by, refuse_unstated_rules};
 pub use verify::{Check, Status, Verification, verify};
 

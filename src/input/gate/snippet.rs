@@ -4,37 +4,75 @@ use std::io::IsTerminal;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use rayon::prelude::*;
 
 use crate::base::text::printable;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 
-/// Bytes shown on each side of a quote in a long line.
-const CONTEXT_BYTES: usize = 2000;
+/// Bytes of a long line that are marked where there is no quote, or kept before one so that its
+/// column is right.
+const LONG_BYTES: usize = 2000;
+/// More than a terminal shows beside a quote.
+const NEAR_BYTES: usize = 200;
+
+/// Printable source, and the bytes of it that are marked.
+type Marked = (String, Range<usize>);
 
 /// Ends with a line end. Coloured only when stdout is a terminal and `NO_COLOR` is not set.
 pub fn snippet(corpus: &Corpus, finding: &Finding) -> String {
-    render(Level::ERROR, corpus, finding)
+    snippets(corpus, [(finding, false)].into_iter()).concat()
 }
 
-/// As `snippet`, for a finding that fails nothing.
-pub fn warning_snippet(corpus: &Corpus, finding: &Finding) -> String {
-    render(Level::WARNING, corpus, finding)
+/// As `snippet`, for findings that each come with whether it only warns. Those on one line are
+/// looked for from left to right, so that the line is read once.
+pub fn snippets<'a>(
+    corpus: &Corpus,
+    findings: impl Iterator<Item = (&'a Finding, bool)>,
+) -> Vec<String> {
+    let findings: Vec<_> = findings.collect();
+    let line_ends = |finding: &Finding| finding.quote.trim().matches('\n').count();
+    let extent = |finding: &'a Finding| (&finding.file, finding.line, line_ends(finding));
+    let mut marked = Vec::new();
+    for on_one_line in findings.chunk_by(|a, b| extent(a.0) == extent(b.0)) {
+        let (file, line, more) = extent(on_one_line[0].0);
+        let (source, mut from) = (lines_from(corpus, file, line, more), 0);
+        for (finding, _) in on_one_line {
+            let quote = finding.quote.trim();
+            let next = source[from..].find(quote).map(|at| from + at);
+            let at = next
+                .or_else(|| source.find(quote))
+                .filter(|_| !quote.is_empty());
+            from = at.unwrap_or(from);
+            marked.push(mark(source, at.map(|at| at..at + quote.len())));
+        }
+    }
+    let rendered = findings
+        .into_par_iter()
+        .zip(marked)
+        .map(|((finding, warns), marked)| {
+            let level = if warns { Level::WARNING } else { Level::ERROR };
+            render(level, corpus, finding, marked)
+        });
+    rendered.collect()
 }
 
-fn render(level: Level, corpus: &Corpus, finding: &Finding) -> String {
+fn render(level: Level, corpus: &Corpus, finding: &Finding, quoted: Option<Marked>) -> String {
     let title = level.primary_title(printable(&finding.claim));
     let mut group = Group::with_title(title.id(printable(&finding.rule)));
-    let related = finding.related.iter();
-    let places = [(&finding.file, Some(finding.line), AnnotationKind::Primary)]
-        .into_iter()
-        .chain(related.map(|place| (&place.file, place.line, AnnotationKind::Context)));
-    for (file, line, kind) in places {
-        let quote = match kind {
-            AnnotationKind::Primary => finding.quote.trim(),
-            _ => "",
-        };
-        let source = line.and_then(|line| excerpt(corpus.text_from_line(file, line)?, quote));
+    let related = finding.related.iter().map(|place| {
+        let source = place
+            .line
+            .and_then(|line| mark(lines_from(corpus, &place.file, line, 0), None));
+        (&place.file, place.line, source, AnnotationKind::Context)
+    });
+    let own = (
+        &finding.file,
+        Some(finding.line),
+        quoted,
+        AnnotationKind::Primary,
+    );
+    for (file, line, source, kind) in [own].into_iter().chain(related) {
         group = match source.zip(line) {
             Some(((source, span), line)) => group.element(
                 Snippet::source(source)
@@ -58,17 +96,21 @@ fn render(level: Level, corpus: &Corpus, finding: &Finding) -> String {
     renderer.render(&[group]) + "\n"
 }
 
-/// The printable source of a quote that starts on the first line of `text`, and the quote's bytes
-/// in it. Without an exact match the whole line is marked.
-fn excerpt(text: &str, quote: &str) -> Option<(String, Range<usize>)> {
-    let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(quote.matches('\n').count());
-    let source = text[..end.unwrap_or(text.len())].trim_end();
-    let span = match source.find(quote).filter(|_| !quote.is_empty()) {
-        Some(at) => at..at + quote.len(),
-        None => 0..source.floor_char_boundary(CONTEXT_BYTES),
+/// One line, and `more` after it.
+fn lines_from<'a>(corpus: &'a Corpus, file: &str, line: u32, more: usize) -> &'a str {
+    let text = corpus.text_from_line(file, line).unwrap_or_default();
+    let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(more);
+    text[..end.unwrap_or(text.len())].trim_end()
+}
+
+/// Without a span the whole line is marked.
+fn mark(source: &str, span: Option<Range<usize>>) -> Option<Marked> {
+    let span = span.unwrap_or(0..source.floor_char_boundary(LONG_BYTES));
+    let first = match span.start {
+        ..=LONG_BYTES => 0,
+        start => source.floor_char_boundary(start - NEAR_BYTES),
     };
-    let first = source.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES));
-    let last = source.floor_char_boundary(span.end + CONTEXT_BYTES);
+    let last = source.floor_char_boundary(span.end + NEAR_BYTES);
     let [before, marked, after] =
         [first..span.start, span.clone(), span.end..last].map(|part| printable(&source[part]));
     let span = before.len()..before.len() + marked.len();

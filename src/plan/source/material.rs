@@ -14,6 +14,7 @@ use crate::input::recheck::Recheck;
 use crate::plan::agent::Gates;
 use crate::plan::arm::{Arm, Shard, Task};
 use crate::plan::division::Divider;
+use crate::plan::slot::Part;
 use crate::plan::stage::Inputs;
 
 #[derive(Clone)]
@@ -32,6 +33,8 @@ pub struct Material {
     pub room: u64,
     /// Shards that every arm uses in place of its own.
     pub shards: Option<Vec<Shard>>,
+    /// The share of its shards that an audit takes.
+    pub part: Option<Part>,
     /// For the user to read.
     pub notices: Vec<String>,
 }
@@ -51,6 +54,7 @@ impl Material {
             recheck: None,
             room: u64::MAX,
             shards: None,
+            part: None,
         }
     }
 
@@ -85,6 +89,11 @@ impl Material {
     pub fn tasks(&self, arm: &Arm) -> Vec<Task> {
         let divider = || Divider::new(&self.corpus, &self.gates.lint, arm, self.room);
         let own = || arm.is_sharded().then(|| divider().of_arm(&self.checklist));
-        arm.tasks_over(self.shards.clone().or_else(own), &self.checklist)
+        let tasks = arm.tasks_over(self.shards.clone().or_else(own), &self.checklist);
+        let by_shard = tasks.chunk_by(Task::shares_documents);
+        Part::share(self.part, by_shard)
+            .flatten()
+            .cloned()
+            .collect()
     }
 }

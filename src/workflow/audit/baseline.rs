@@ -1,6 +1,6 @@
 //! Findings that are known, and fail no audit. It holds no line numbers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -48,6 +48,15 @@ pub fn fingerprint(finding: &Finding, corpus: &Corpus) -> String {
     text::sha256(format!("{}\0{}\0{words}", finding.rule, finding.file))[..16].to_owned()
 }
 
+/// Of findings in order of place. A line that holds many of them is read once.
+pub fn fingerprints<'a>(
+    findings: &'a [Finding],
+    corpus: &'a Corpus,
+) -> impl Iterator<Item = String> {
+    let alike = findings.chunk_by(|a, b| (&a.file, a.line, &a.rule) == (&b.file, b.line, &b.rule));
+    alike.flat_map(|all| std::iter::repeat_n(fingerprint(&all[0], corpus), all.len()))
+}
+
 impl Baseline {
     pub fn load(path: &Path) -> Result<Self> {
         text::read_versioned_json(path, VERSION).context("cannot use the baseline")
@@ -80,7 +89,7 @@ impl Baseline {
                         .findings()
                         .flat_map(|it| Entry::of_agent(it, corpus, checklist)),
                 ),
-                None => known.push(Entry::of_gate(item.finding, corpus)),
+                None => known.push(Entry::of_gate(item)),
             }
         }
         known.extend(of_agents);
@@ -139,8 +148,7 @@ impl Baseline {
         // Each entry of a gate is spent once: on findings that are older than the change before
         // the rest, and on a line as it was before an edited one.
         let of_gates = self.known.iter().filter(|it| it.fingerprint.is_some());
-        let mut entries: HashMap<_, Vec<&Entry>> =
-            of_gates.into_group_map_by(|entry| (&*entry.file, &*entry.rule));
+        let mut unspent = of_gates.into_group_map_by(|it| (&it.file, &it.rule, &it.quote));
         let outside = Some(Suppression::OutsideChange);
         let passes = [
             (outside, true),
@@ -151,12 +159,12 @@ impl Baseline {
         for (state, on_same_line) in passes {
             let of_gates = items.iter_mut().filter(|item| item.group.is_none());
             for item in of_gates.filter(|item| item.suppressed == state) {
-                let near = entries
-                    .entry((&item.finding.file, &item.finding.rule))
-                    .or_default();
+                let Finding {
+                    file, rule, quote, ..
+                } = item.finding;
+                let near = unspent.entry((file, rule, quote)).or_default();
                 let spent = near.iter().position(|entry| {
-                    entry.quote == item.finding.quote
-                        && (!on_same_line || entry.fingerprint.as_ref() == Some(&item.fingerprint))
+                    !on_same_line || entry.fingerprint.as_ref() == Some(&item.fingerprint)
                 });
                 if let Some(position) = spent {
                     near.swap_remove(position);
@@ -189,13 +197,14 @@ fn sides<'a>(
 }
 
 impl Entry {
-    fn of_gate(finding: &Finding, corpus: &Corpus) -> Self {
+    fn of_gate(item: &Item) -> Self {
+        let finding = item.finding;
         Self {
             file: finding.file.clone(),
             rule: finding.rule.clone(),
             quote: finding.quote.clone(),
             with: None,
-            fingerprint: Some(fingerprint(finding, corpus)),
+            fingerprint: Some(item.fingerprint.clone()),
         }
     }
 

@@ -20,6 +20,8 @@ pub struct Coverage<'a> {
     pub documents: usize,
     /// Documents that `--since`, the given paths or the rules' `applies_to` leave out.
     pub out_of_scope: usize,
+    /// Documents that are left to other parts of the audit.
+    pub in_other_parts: usize,
     /// Judged by every agent that was to judge them.
     pub read: Vec<&'a str>,
     pub not_read: Vec<Unread<'a>>,
@@ -74,6 +76,7 @@ impl<'a> Coverage<'a> {
                 }
             }
         }
+        let judged = reasons.len();
         let unreadable = corpus
             .unread_documents()
             .map(|path| (path, "not readable as text"));
@@ -91,12 +94,17 @@ impl<'a> Coverage<'a> {
         let mut replied = agents
             .iter()
             .filter(|agent| agent.ending == Ending::Replied);
+        // Version 1 did not record it, and had only the change to leave documents out.
+        let out_of_scope = (terms.out_of_scope).unwrap_or_else(|| {
+            (terms.change.as_ref()).map_or(0, |change| readable - change.scope.len())
+        });
         Self {
             documents: readable + corpus.unread_documents().count(),
-            // Version 1 did not record it, and had only the change to leave documents out.
-            out_of_scope: (terms.out_of_scope).unwrap_or_else(|| {
-                (terms.change.as_ref()).map_or(0, |change| readable - change.scope.len())
-            }),
+            out_of_scope,
+            in_other_parts: match trial.arms[0].model {
+                Some(_) => readable.saturating_sub(out_of_scope + judged),
+                None => 0,
+            },
             excluded: corpus.excluded(),
             links_not_checked: terms.unchecked_links,
             without_all_links: read

@@ -4,13 +4,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Terms;
-use super::baseline::fingerprint;
+use super::baseline::{fingerprint, fingerprints};
 use super::coverage::Coverage;
 use super::gates::is_linted;
 use crate::input::finding::Finding;
 use crate::input::merge::Group;
 use crate::input::pool::Harm;
 use crate::plan::agent::Access;
+use crate::plan::slot::Part;
 use crate::record::run::{Ending, TrialRecord};
 use crate::scoring::analysis::{Analysis, ArmSummary, JudgeSummary, Raised};
 
@@ -90,6 +91,11 @@ pub struct AuditResult<'a> {
     /// Outvoted, or refuted by a verifier.
     pub removed: usize,
     pub coverage: Coverage<'a>,
+    /// The status is that of this part alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub missing_parts: &'a [usize],
     pub since: Option<Since<'a>>,
     /// Verifiers included.
     pub agents: Agents,
@@ -110,7 +116,8 @@ impl<'a> AuditResult<'a> {
         let raised = (arm.reported())
             .filter(|it| !is_linted(&it.group.representative().rule, &trial.checklist));
         let mut items = (terms.gate_findings.iter())
-            .map(|finding| Item::of_gate(finding, trial, terms))
+            .zip(fingerprints(&terms.gate_findings, &trial.corpus))
+            .map(|(finding, fingerprint)| Item::of_gate(finding, fingerprint, trial, terms))
             .chain(raised.map(|raised| Item::of_agents(raised, trial, terms)))
             .collect_vec();
         items.sort_by_key(|item| {
@@ -136,10 +143,15 @@ impl<'a> AuditResult<'a> {
         };
         let explores = experiment.agents.access == Access::Tools;
         let coverage = Coverage::new(trial, terms, explores, experiment.run_checks);
+        let lacks_a_part = !terms.missing_parts.is_empty()
+            || (terms.part.is_none() && coverage.in_other_parts > 0);
         Self {
             version: VERSION,
+            part: terms.part,
+            missing_parts: &terms.missing_parts,
             status: if agents.replied < agents.total
                 || coverage.unopened() > 0
+                || lacks_a_part
                 || analysis.judge.as_ref().is_some_and(|it| !it.is_complete())
             {
                 Status::Incomplete
@@ -183,7 +195,13 @@ fn exemption(finding: &Finding, trial: &TrialRecord, terms: &Terms) -> Option<Su
 }
 
 impl<'a> Item<'a> {
-    fn new(finding: &'a Finding, in_change: bool, trial: &TrialRecord, terms: &Terms) -> Self {
+    fn new(
+        finding: &'a Finding,
+        fingerprint: String,
+        in_change: bool,
+        trial: &TrialRecord,
+        terms: &Terms,
+    ) -> Self {
         Self {
             finding,
             level: if terms.warned.contains(&finding.rule) {
@@ -191,7 +209,7 @@ impl<'a> Item<'a> {
             } else {
                 Level::Fail
             },
-            fingerprint: fingerprint(finding, &trial.corpus),
+            fingerprint,
             harm: None,
             votes: 0,
             suppressed: exemption(finding, trial, terms)
@@ -200,12 +218,17 @@ impl<'a> Item<'a> {
         }
     }
 
-    fn of_gate(finding: &'a Finding, trial: &TrialRecord, terms: &Terms) -> Self {
+    fn of_gate(
+        finding: &'a Finding,
+        fingerprint: String,
+        trial: &TrialRecord,
+        terms: &Terms,
+    ) -> Self {
         let in_change = terms
             .change
             .as_ref()
             .is_none_or(|change| change.explains(finding, &trial.checklist));
-        Self::new(finding, in_change, trial, terms)
+        Self::new(finding, fingerprint, in_change, trial, terms)
     }
 
     /// Shows a member that is not dismissed and touches the change, and one that fails, if there is one.
@@ -230,7 +253,8 @@ impl<'a> Item<'a> {
             })
         });
         let shown = touching.unwrap_or(candidates[0]);
-        let item = Self::new(shown, touching.is_some(), trial, terms);
+        let fingerprint = fingerprint(shown, &trial.corpus);
+        let item = Self::new(shown, fingerprint, touching.is_some(), trial, terms);
         let dismissed = raised
             .outcome
             .is_false_positive()

@@ -16,6 +16,7 @@ use crate::input::pool::{Fault, Harm};
 use crate::input::{gate, git};
 use crate::plan::division::{self, Divider, Scope};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
+use crate::plan::slot::Part;
 use crate::plan::source::{Material, OpenSource};
 use crate::record::run::RunRecord;
 use crate::scoring::analysis::{Analysis, analyse};
@@ -57,6 +58,7 @@ impl Prepared {
         settings: Settings,
         policy: &Policy,
         check_options: gate::Options,
+        part: Option<Part>,
         is_dry_run: bool,
     ) -> Result<Self> {
         let Chosen {
@@ -138,6 +140,7 @@ impl Prepared {
         let divide = || Divider::new(&corpus, &lint, arm, room).of_audit(&checklist, scope);
         let material = Material {
             shards: asks_model.then(divide).flatten(),
+            part,
             check_options,
             ..Material::supplied(corpus, checklist, experiment.source.lenses())?
         };
@@ -169,6 +172,8 @@ impl Prepared {
             baseline: self.baseline,
             write_baseline: self.write_baseline,
             change: self.change,
+            part: material.part,
+            missing_parts: Vec::new(),
             gate_findings,
             out_of_scope: Some(self.out_of_scope),
             unchecked_links: gate::unchecked_links(&material.corpus, &self.selection).len(),

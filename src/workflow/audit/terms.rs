@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{Baseline, Change};
 use crate::base::file::write_whole;
@@ -14,6 +16,7 @@ use crate::input::corpus::Selection;
 use crate::input::finding::Finding;
 use crate::input::pool::Harm;
 use crate::plan::experiment::Purpose;
+use crate::plan::slot::Part;
 use crate::record::folder::{AUDIT_FILE, Folder};
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +42,12 @@ pub struct Terms {
     pub out_of_scope: Option<usize>,
     #[serde(default)]
     pub unchecked_links: usize,
+    /// The share of the shards that it took. Parts that are joined have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+    /// Of parts that are joined, those that were not given.
+    #[serde(skip)]
+    pub missing_parts: Vec<usize>,
     pub gate_findings: Vec<Finding>,
     /// What loading the corpus passed over.
     pub notices: Vec<String>,
@@ -64,6 +73,46 @@ impl Terms {
         let located = |typed: PathBuf| manifest.locate_output(folder, &typed);
         terms.write_baseline = terms.write_baseline.map(located);
         Ok(Some(terms))
+    }
+
+    /// Those of one whole audit, from its folder or the folders of its parts. `runs` is how many
+    /// different runs the folders turned out to hold.
+    pub fn of_whole(folders: &[PathBuf], runs: usize) -> Result<Option<Self>> {
+        let folders = folders.iter().filter(|folder| folder.is_dir());
+        let mut all: Vec<Self> = folders
+            .filter_map(|it| Self::load(it).transpose())
+            .try_collect()?;
+        let Some(count) = all.iter().find_map(|terms| Some(terms.part?.count)) else {
+            return Ok(all.pop().filter(|_| runs == 1));
+        };
+        let asked = |terms: &Self| {
+            let change = terms
+                .change
+                .as_ref()
+                .map(|change| (&change.commit, &change.scope));
+            json!([
+                terms.warned,
+                terms.min_harm,
+                terms.baseline,
+                terms.selection,
+                change
+            ])
+        };
+        ensure!(
+            runs == 1 && all.iter().map(asked).all_equal(),
+            "these are not the parts of one audit; every part needs the same notes, lenses and flags"
+        );
+        let given: BTreeSet<usize> = all.iter().filter_map(|it| Some(it.part?.index)).collect();
+        let mut whole = all.swap_remove(0);
+        // A check may fail in one part alone.
+        let known: BTreeSet<Finding> = whole.gate_findings.iter().cloned().collect();
+        let others = all.into_iter().flat_map(|terms| terms.gate_findings);
+        (whole.gate_findings).extend(others.filter(|it| !known.contains(it)).unique());
+        Ok(Some(Self {
+            part: None,
+            missing_parts: (1..=count).filter(|it| !given.contains(it)).collect(),
+            ..whole
+        }))
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {

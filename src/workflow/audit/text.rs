@@ -15,11 +15,9 @@ const MAX_FILES_NAMED: usize = 10;
 
 impl AuditResult<'_> {
     pub fn to_text(&self) -> String {
-        let snippets = self.findings.iter().map(|item| {
-            let snippet = match item.level {
-                Level::Fail => gate::snippet(&self.trial.corpus, item.finding),
-                Level::Warn => gate::warning_snippet(&self.trial.corpus, item.finding),
-            };
+        let findings = (self.findings.iter()).map(|item| (item.finding, item.level == Level::Warn));
+        let snippets = gate::snippets(&self.trial.corpus, findings);
+        let snippets = self.findings.iter().zip(snippets).map(|(item, snippet)| {
             let harm = item
                 .harm
                 .map(|harm| format!("  = harm: {}\n", harm.label()));
@@ -141,7 +139,12 @@ impl AuditResult<'_> {
         }
         let pairs = &coverage.pairs;
         let is_divided = coverage.shards > 1 || coverage.out_of_scope > 0;
-        if is_divided && pairs.never_compared + pairs.compared_in_part > 0 {
+        if self.part.is_some() {
+            let others = plural(coverage.in_other_parts, "document");
+            lines.push(format!(
+                "Left to other parts: {others}; `fanaudit report` joins the parts."
+            ));
+        } else if is_divided && pairs.never_compared + pairs.compared_in_part > 0 {
             lines.push(format!(
                 "Pairs of notes: {} compared, {} by excerpts only, and {} not compared, so a \
                  conflict between those would be missed.",
@@ -231,9 +234,23 @@ impl AuditResult<'_> {
             self.agents.replied == self.agents.total,
             self.coverage.unopened(),
         );
+        let audit = self.part.map_or("Audit".to_owned(), |part| {
+            format!("Part {}/{} of the audit", part.index, part.count)
+        });
+        let left_out = plural(self.coverage.in_other_parts, "document");
         match self.status {
-            Status::Passed => format!("Audit complete: passed with {found}."),
-            Status::Failed => format!("Audit complete: failed with {found}."),
+            Status::Passed => format!("{audit} complete: passed with {found}."),
+            Status::Failed => format!("{audit} complete: failed with {found}."),
+            Status::Incomplete if !self.missing_parts.is_empty() => format!(
+                "Audit INCOMPLETE: part {} not given, so {left_out} not read; {found} so far.",
+                self.missing_parts.iter().join(", ")
+            ),
+            Status::Incomplete if self.part.is_none() && self.coverage.in_other_parts > 0 => {
+                format!(
+                    "Audit INCOMPLETE: the parts divided the notes differently, and left out {left_out}; \
+                 run them with one release and one price file."
+                )
+            }
             Status::Recorded => format!("Audit complete: baseline written with {found}."),
             Status::Incomplete if all_replied && unopened > 0 => format!(
                 "Audit INCOMPLETE: {} not opened; {} so far. Audit again, or use --access inline.",
