@@ -55,6 +55,9 @@ pub struct Args {
     /// large corpus]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=100))]
     probe_seeds: Option<u64>,
+    /// Prints the leak probe's table, and what gives any plant away
+    #[arg(long)]
+    probe_details: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -152,7 +155,9 @@ pub fn execute(args: Args) -> Result<Exit> {
         }))?;
         return Ok(Exit::Done);
     }
-    let mut shown = format!("Copy:   {out}\nKey:    {key}\nDiffs:  {diffs}\n");
+    let advice = (leaks.as_ref().map(probe::ProbeReport::advice))
+        .unwrap_or("Not tested: the leak probe was skipped. Read the diffs first.".to_owned());
+    let mut shown = format!("{advice}\n\nCopy:   {out}\nKey:    {key}\nDiffs:  {diffs}\n");
     writeln!(shown, "Lenses: {}\n", lenses.join(" "))?;
     writeln!(
         shown,
@@ -161,7 +166,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     for (name, defects) in by_lens {
         writeln!(shown, "{defects:>5}  {name}")?;
     }
-    if let Some(leaks) = leaks {
+    if let Some(leaks) = leaks.filter(|_| args.probe_details) {
         write!(shown, "\nLeak probe over {probe_seeds} seeds:\n{leaks}")?;
     }
     output::print(&text::printable(&shown))?;

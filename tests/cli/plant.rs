@@ -116,7 +116,9 @@ fn a_user_plants_a_rule_of_their_own() {
     let flags = ["--edits", "edits.toml", "--lenses", "ours.toml"];
     let ran = plant(dir, "copy", "key.toml", &flags).exits(0);
     assert!(
-        ran.stdout.contains("1  ours") && ran.stdout.contains("Leak probe"),
+        ran.stdout.contains("1  ours")
+            && ran.stdout.starts_with("Not tested: there are too few")
+            && !ran.stdout.contains("AUC"),
         "{ran:?}"
     );
     assert_eq!(read(dir, "copy/ledger.md"), "Ledger belongs to Growth.\n");

@@ -88,6 +88,35 @@ impl ProbeReport {
         self.verdict != LeakResult::TooFew
     }
 
+    /// One line on whether the defects can be trusted, and what to do about it.
+    pub fn advice(&self) -> String {
+        let leaking = self
+            .rules
+            .iter()
+            .filter(|it| it.verdict == LeakResult::Leak);
+        let rules: Vec<_> = leaking
+            .filter(|it| it.rule.is_some())
+            .map(RuleResult::name)
+            .collect();
+        let which = match rules.is_empty() {
+            true => "some plants".to_owned(),
+            false => format!("the {} plants", rules.join(" and ")),
+        };
+        match self.verdict {
+            LeakResult::NoneFound => {
+                "The plants can be used: no surface clue gives them away. Skim the diffs, then run.".to_owned()
+            }
+            LeakResult::Leak => format!(
+                "Use with care: surface clues give {which} away, so recall may be too high. \
+                 Confirm with `fanaudit compare`."
+            ),
+            LeakResult::TooFew => {
+                "Not tested: there are too few plants to tell whether surface clues give them away. \
+                 Read the diffs first.".to_owned()
+            }
+        }
+    }
+
     fn table(&self) -> Table {
         let mut table = Table::new();
         table.load_style(presets::NOTHING);

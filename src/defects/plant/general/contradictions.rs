@@ -122,7 +122,10 @@ fn opposite(sentence: &Sentence, word: &Word) -> Option<(Span, String)> {
     let written = sentence.written(word);
     let is_name = words::is_capitalised(written) && !sentence.text.starts_with(written);
     let is_hyphenated = sentence.text[word.span.end..].starts_with('-');
-    let fits = words::fits_article(&sentence.text[..word.span.start], written, new)
+    // "The name that you found before" has no opposite.
+    let ends_its_clause = !sentence.text[word.span.end..].starts_with(' ');
+    let fits = !(ends_its_clause && matches!(new, "before" | "after"))
+        && words::fits_article(&sentence.text[..word.span.start], written, new)
         && (word.lower == "never" || !sentence.is_negated())
         && !sentence.words.iter().any(|other| other.lower == new);
     (fits && !is_name && !is_hyphenated)

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::defects::plant::note::{Note, Notes, Said, Sentence};
+use crate::defects::plant::words::pattern;
 
 /// A phrase in more sentences than this is boilerplate. The limit also keeps the search linear.
 pub const MAX_REPEATS: usize = 8;
@@ -47,8 +48,11 @@ pub fn find<'a>(notes: &'a Notes<'a>) -> Vec<Echo<'a>> {
     }
     let echo = |(said, near): (&Said<'a>, BTreeSet<usize>)| {
         let others = near.into_iter().map(|index| all[index]);
-        let witnesses =
-            others.filter(|other| apart(said, other) && agree(said.sentence, other.sentence));
+        let witnesses = others.filter(|other| {
+            apart(said, other)
+                && agree(said.sentence, other.sentence)
+                && have_one_subject(said, other)
+        });
         Echo {
             said: *said,
             witnesses: witnesses.collect(),
@@ -72,18 +76,31 @@ fn apart(a: &Said, b: &Said) -> bool {
     a.note.path != b.note.path || line(a).abs_diff(line(b)) >= MIN_LINES_APART
 }
 
-/// The shorter lies within the longer. One that swaps a word for another, above all its subject,
-/// is a parallel claim about something else.
-fn agree(a: &Sentence, b: &Sentence) -> bool {
-    let (short, long) = if a.stems.len() <= b.stems.len() {
-        (a, b)
-    } else {
-        (b, a)
+/// Whether the words that they share are about the same thing. The shorter lies within the longer:
+/// one that swaps a single word, as "liveness" for "readiness", is a parallel claim about something
+/// else. So is an example, and a sentence that points at its own surroundings, as by "this alert".
+pub fn have_one_subject(a: &Said, b: &Said) -> bool {
+    let (mine, theirs) = (&a.sentence.stems, &b.sentence.stems);
+    let count = |pattern: &regex::Regex| {
+        let texts = [&a.sentence.text, &b.sentence.text];
+        texts.iter().filter(|it| pattern.is_match(it)).count()
     };
-    let shared = short.stems.intersection(&long.stems).count();
-    let enough = shared >= 5 || (shared >= 3 && shared * 5 >= long.stems.len() * 3);
-    enough
-        && short.stems.len() - shared <= shared / 7
-        && content(short).take(3).all(|stem| long.stems.contains(stem))
-        && a.is_negated() == b.is_negated()
+    let is_same_note = a.note.path == b.note.path;
+    (mine.is_subset(theirs) || theirs.is_subset(mine))
+        && count(pattern!(
+            r"(?i)^for (?:example|instance)\b|\b(?:assume|suppose)\b"
+        )) == 0
+        && match count(pattern!(
+            r"(?i)^(?:that|those|its?|they|their)\b|\b(?:this|these|here|above|below|earlier)\b"
+        )) {
+            0 => true,
+            1 => is_same_note,
+            _ => false,
+        }
+}
+
+fn agree(a: &Sentence, b: &Sentence) -> bool {
+    let shared = a.stems.intersection(&b.stems).count();
+    let longer = a.stems.len().max(b.stems.len());
+    (shared >= 5 || (shared >= 3 && shared * 5 >= longer * 3)) && a.is_negated() == b.is_negated()
 }

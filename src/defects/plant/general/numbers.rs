@@ -6,7 +6,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::contradictions::still_says;
-use super::echo::MAX_REPEATS;
+use super::echo::{MAX_REPEATS, have_one_subject};
 use super::{CITATION, CONTRADICTION, DATE, NAME, NUMBER, STALE};
 use crate::base::random::Random;
 use crate::defects::plant::note::{Note, Notes, Said, Sentence, Span};
@@ -187,7 +187,8 @@ fn same_fact(a: &Said, b: &Said, figure: &str) -> bool {
     let is_address = figure.matches('.').count() >= 3;
     !a.same_block(b)
         && shared >= if is_address { 2 } else { 5 }
-        && shared * 4 >= mine.len().min(theirs.len()) * 3
+        && (!is_address || shared * 4 >= mine.len().min(theirs.len()) * 3)
+        && (is_address || have_one_subject(a, b))
         && a.sentence.is_negated() == b.sentence.is_negated()
         && (a.note.path == b.note.path || !(a.note.is_replaced() || b.note.is_replaced()))
 }

@@ -29,6 +29,28 @@ fn a_claim_that_an_unlinked_note_repeats_is_reversed() {
 }
 
 #[test]
+fn a_parallel_claim_about_another_subject_is_no_evidence() {
+    let twice = |claim| [claim, claim];
+    for [one, other] in [
+        [
+            "Once the boiler has warmed the controller will start regular pressure checks on every valve in the loop.",
+            "Once the boiler has warmed the controller will start regular leak checks on every valve in the loop.",
+        ],
+        [
+            "Large regional archives finish their nightly backup within 4 hours.",
+            "Large regional archives finish their nightly restore within 4 hours.",
+        ],
+        twice("This alarm will sound when the failure rate passes 10 percent."),
+        twice("The settings of the boiler alarm can be found here."),
+        twice("For example, the staging archive is encrypted with the shared team key."),
+    ] {
+        for rule in ["contradiction", "number-mismatch"] {
+            assert_declines(&[("a.md", one), ("b.md", other)], rule);
+        }
+    }
+}
+
+#[test]
 fn a_reversal_that_nobody_would_write_is_declined() {
     for claim in [
         "Visiting engineers will receive the following door badges:",
