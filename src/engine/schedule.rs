@@ -384,6 +384,7 @@ impl<'a> Engine<'a> {
         };
         let outcome = agent::work(brief(), planned.model.limits, cache.is_some(), &mut calls).await;
         let ending = outcome.ending;
+        let has_read_all = (task.unopened(outcome.seen.as_ref(), step.inputs.corpus)).is_empty();
         let mut texts: HashMap<u32, String> = calls.texts.drain(..).collect();
         let finals: Vec<String> = outcome
             .finals
@@ -398,7 +399,7 @@ impl<'a> Engine<'a> {
         spender.progress.agent_ended(planned.position);
         if ending == Ending::Replied && spender.reuse.is_some() {
             match step.stage.read(task, &finals, step.inputs).rejected {
-                0 => calls
+                0 if has_read_all => calls
                     .keep_for_reuse()
                     .context("cannot keep a reply for later runs")?,
                 _ => calls.forget_reused(),

@@ -11,7 +11,7 @@ use crate::support::run;
 use crate::support::server::{Billed, Response, Server};
 
 #[test]
-fn an_agent_that_leaves_a_note_unopened_passes_nothing() {
+fn an_agent_that_leaves_a_note_unopened_passes_nothing_and_is_asked_again() {
     let wiki = Wiki::new(&[("a.md", "# A\n"), ("b.md", "# B\n"), ("blank.md", "\n")]);
     let opens = Arc::new(AtomicUsize::new(0));
     let count = opens.clone();
@@ -23,16 +23,16 @@ fn an_agent_that_leaves_a_note_unopened_passes_nothing() {
             false => Response::chat("", calls, Billed::uncached(10, 1)),
         }
     });
-    let line = format!(
-        "audit notes --no-reuse --access tools --base-url {}",
-        server.url()
-    );
+    let line = format!("audit notes --access tools --base-url {}", server.url());
     let audit = |code| wiki.with_model(&line, "compat/x").exits(code).stdout;
     assert_has(&audit(3), "INCOMPLETE: 2 documents not opened");
     opens.store(1, SeqCst);
     assert_has(&audit(3), "Not read (an agent did not open it): b.md.");
     opens.store(2, SeqCst);
-    audit(0);
+    assert_has(&audit(0), "0 from an earlier audit");
+    assert_has(&audit(0), "1 from an earlier audit");
+    wiki.write("b.md", "# B, changed\n");
+    assert_has(&audit(0), "0 from an earlier audit");
 }
 
 #[test]
