@@ -10,22 +10,35 @@ use tempfile::NamedTempFile;
 /// Replaces any earlier file. Whoever reads it, even after a crash, finds all of the old content or
 /// all of the new.
 pub fn write_whole(path: &Path, content: &str) -> Result<()> {
-    (beside(path, content).and_then(|file| Ok(file.persist(path).map(drop)?)))
+    (beside(path, content.as_bytes()).and_then(|file| Ok(file.persist(path).map(drop)?)))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// As `write_whole`, but fails if the file exists.
 pub fn write_new(path: &Path, content: &str) -> Result<()> {
-    (beside(path, content).and_then(|file| Ok(file.persist_noclobber(path).map(drop)?)))
-        .with_context(|| format!("cannot create {}", path.display()))
+    (beside(path, content.as_bytes())
+        .and_then(|file| Ok(file.persist_noclobber(path).map(drop)?)))
+    .with_context(|| format!("cannot create {}", path.display()))
 }
 
-fn beside(path: &Path, content: &str) -> io::Result<NamedTempFile> {
+/// As `write_whole`, for a file of the user's, which keeps its permissions.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let file = beside(path, content)?;
+        if let Ok(earlier) = path.metadata() {
+            file.as_file().set_permissions(earlier.permissions())?;
+        }
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut builder = tempfile::Builder::new();
     // Opened here, it gets the permissions of any new file instead of private ones.
     let mut file = (builder.suffix(".partial")).make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(content.as_bytes())?;
+    file.as_file_mut().write_all(content)?;
     file.as_file().sync_data()?;
     Ok(file)
 }

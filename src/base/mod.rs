@@ -7,4 +7,5 @@ pub mod path;
 pub mod platform;
 pub mod progress;
 pub mod random;
+pub mod saved;
 pub mod text;

@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod context;
 mod doctor;
+mod fix;
 mod flags;
 mod generate;
 mod import;
@@ -43,6 +44,7 @@ enum Command {
     Sweep(sweep::Args),
     Audit(audit::Args),
     Compare(compare::Args),
+    Fix(fix::Args),
     Review(review::Args),
     Score(score::Args),
     Lint(lint::Args),
@@ -75,6 +77,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Sweep(args) => sweep::execute(args),
         Command::Audit(args) => audit::execute(args),
         Command::Compare(args) => compare::execute(args),
+        Command::Fix(args) => fix::execute(args),
         Command::Review(args) => review::execute(args),
         Command::Score(args) => score::execute(args),
         Command::Lint(args) => lint::execute(args),

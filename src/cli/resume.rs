@@ -42,6 +42,13 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
+    if super::fix::is_fix(&args.run)? {
+        ensure!(
+            args.key.is_none() && args.max_output_tokens.is_none() && args.max_turns.is_none(),
+            "a fix keeps the limits of its agents and has no key; give `fanaudit fix` another --out"
+        );
+        return super::fix::resume(&args.run, args.limits, args.format);
+    }
     let terms = Terms::load(&args.run)?;
     ensure!(
         terms.is_none() || args.key.is_none(),
@@ -52,7 +59,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         max_turns: args.max_turns,
         timeout_seconds: args.limits.timeout_seconds,
     };
-    let active = ActiveRun::resume(&args.run, raised, |spending| args.limits.apply(spending))?;
+    let mut active = ActiveRun::resume(&args.run, raised, |spending| args.limits.apply(spending))?;
     active.check_readable(args.key.as_deref())?;
     if let Some(terms) = terms {
         return super::audit::resume(active, &terms, args.format);

@@ -122,3 +122,41 @@ pub fn differences(dir: &Path, commit: &str) -> Result<Vec<Difference>> {
 pub fn content(dir: &Path, object: &str) -> Result<Vec<u8>> {
     git(dir, &["cat-file", "blob", object])
 }
+
+/// How many commits that rename a file are looked at.
+const MOST_RENAMING_COMMITS: &str = "--max-count=1000";
+
+/// The old and new path of each rename, the latest first. There are none outside a repository.
+pub fn renames(dir: &Path) -> Vec<(String, String)> {
+    let uncommitted = differences(dir, "HEAD").unwrap_or_default().into_iter();
+    let uncommitted =
+        (uncommitted.filter_map(|it| it.then.zip(it.now))).filter(|(old, new)| old != new);
+    let options = [
+        "-M",
+        "--diff-filter=R",
+        "--name-status",
+        "-z",
+        "--relative",
+        "--format=",
+    ];
+    let args = [
+        &["log", "--no-show-signature", MOST_RENAMING_COMMITS][..],
+        &options,
+        &["--", "."],
+    ];
+    let log = line(dir, &args.concat()).unwrap_or_default();
+    let fields = log.split('\0').filter(|field| !field.trim().is_empty());
+    let committed = fields
+        .tuples()
+        .map(|(_, old, new)| (old.into(), new.into()));
+    uncommitted.chain(committed).collect()
+}
+
+/// The texts that a file had in its last `count` commits, the latest first.
+pub fn versions<'a>(dir: &'a Path, path: &'a str, count: usize) -> impl Iterator<Item = String> {
+    let (count, spec) = (format!("--max-count={count}"), format!(":(literal){path}"));
+    let commits = line(dir, &["rev-list", &count, "HEAD", "--", &spec]).unwrap_or_default();
+    let objects = commits.lines().map(|commit| format!("{commit}:./{path}"));
+    (objects.collect_vec().into_iter())
+        .filter_map(|object| crate::base::text::decode(&content(dir, &object).ok()?))
+}

@@ -2,6 +2,7 @@
 
 pub mod checklist;
 pub mod corpus;
+pub mod edit;
 pub mod finding;
 pub mod gate;
 pub mod git;

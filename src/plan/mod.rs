@@ -5,6 +5,7 @@ pub mod arm;
 pub mod cost;
 pub mod division;
 pub mod experiment;
+pub mod fix;
 pub mod model;
 pub mod slot;
 pub mod source;

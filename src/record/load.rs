@@ -65,6 +65,7 @@ fn once<T: DeserializeOwned>(
 
 impl Loader<'_> {
     fn run(mut self) -> Result<RunRecord> {
+        super::refuse_damaged(self.folder, self.manifest, &self.index)?;
         let (planned, asked) = (self.index.planned_trials, self.experiment.trials);
         let shown = self.folder.path.display();
         ensure!(
@@ -136,12 +137,7 @@ impl Loader<'_> {
                 .map(|blob| self.folder.get(blob))
                 .transpose()?,
         };
-        let arms = &self.experiment.arms;
-        ensure!(
-            arms.len() == plan.arms.len(),
-            "run.json and the journal list different arms"
-        );
-        for (arm, plan) in arms.iter().zip(&plan.arms) {
+        for (arm, plan) in self.experiment.arms.iter().zip(&plan.arms) {
             let arm = self.arm(&trial, arm, plan)?;
             trial.arms.push(arm);
         }

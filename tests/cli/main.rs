@@ -10,6 +10,7 @@ mod damage;
 mod doctor;
 mod false_pass;
 mod faults;
+mod fix;
 mod generate;
 mod import;
 mod invariants;

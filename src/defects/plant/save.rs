@@ -4,12 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use similar::{DiffOp, TextDiff};
 
 use super::Planted;
-use super::words::pattern;
 use crate::base::draft::Draft;
-use crate::base::text;
+use crate::base::saved;
 use crate::input::corpus::{Corpus, real_path};
 use crate::input::key;
 
@@ -60,7 +58,8 @@ impl Planted {
             let original = fs::read(paths.source.join(path)).unwrap_or_default();
             if let Some(bytes) = source
                 .text(path)
-                .and_then(|old| as_saved(&original, old, text))
+                .filter(|old| original != old.as_bytes())
+                .and_then(|old| saved::like(&original, old, text))
             {
                 let target = copy.path().join(path);
                 rewrite(&target, &bytes)
@@ -94,42 +93,4 @@ fn rewrite(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
         .write(true)
         .open(path)?
         .set_modified(modified)
-}
-
-/// `new` with the encoding, byte order mark and line ends of `original`, which decodes to `old`.
-/// `None` if there is nothing to restore.
-fn as_saved(original: &[u8], old: &str, new: &str) -> Option<Vec<u8>> {
-    if original == old.as_bytes() {
-        return None;
-    }
-    let (raw, encoding, _) = encoding_rs::UTF_8.decode(original);
-    let line = pattern!(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+");
-    let raw_lines: Vec<_> = line.find_iter(&raw).map(|line| line.as_str()).collect();
-    let line_end = pattern!(r"\r\n|\r|\n")
-        .find(&raw)
-        .map_or("\n", |end| end.as_str());
-    let new_lines: Vec<_> = new.split_inclusive('\n').collect();
-    let mut saved = String::from(if encoding_rs::Encoding::for_bom(original).is_some() {
-        "\u{feff}"
-    } else {
-        ""
-    });
-    for op in TextDiff::from_lines(old, new).ops() {
-        match op {
-            DiffOp::Equal { .. } => saved.extend(raw_lines.get(op.old_range())?.iter().copied()),
-            _ => saved.push_str(
-                &new_lines
-                    .get(op.new_range())?
-                    .concat()
-                    .replace('\n', line_end),
-            ),
-        }
-    }
-    let bytes = match encoding.name() {
-        "UTF-16LE" => saved.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        "UTF-16BE" => saved.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => saved.into_bytes(),
-    };
-    // The source may have changed since it was read.
-    (text::decode(&bytes)? == new).then_some(bytes)
 }

@@ -5,6 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Corpus;
 
 impl Corpus {
+    /// Every file that a link can name, text or not.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.files.iter().map(|file| &*file.path)
+    }
+
     /// The other files that a document refers to, in path order: by links, front matter
     /// references and the words of its `check`. A raw text or script refers to the files it names.
     pub fn links_from(&self, path: &str) -> Vec<String> {

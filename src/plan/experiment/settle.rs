@@ -18,7 +18,7 @@ impl Settings {
         if self.arms.is_empty() {
             self.arms = match (source.context, purpose) {
                 (Some(_), _) => Arm::of_each_policy(),
-                (None, Purpose::Audit) => vec![Arm::of(Kind::Solo)],
+                (None, Purpose::Audit | Purpose::Fix) => vec![Arm::of(Kind::Solo)],
                 (None, Purpose::Measure | Purpose::Compare) => {
                     vec![Arm::of(Kind::Solo), Arm::of(Kind::Panel)]
                 }

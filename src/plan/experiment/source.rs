@@ -20,13 +20,15 @@ pub enum Purpose {
     Audit,
     /// Scores arms on the faults that they find between them.
     Compare,
+    /// Mends the faults that another run found.
+    Fix,
 }
 
 impl Purpose {
     pub fn identity(self) -> Identity {
         match self {
             Self::Measure => Identity::RuleAndPlace,
-            Self::Audit | Self::Compare => Identity::Fault,
+            Self::Audit | Self::Compare | Self::Fix => Identity::Fault,
         }
     }
 }
@@ -62,6 +64,8 @@ pub enum Source {
         lenses: Vec<String>,
         judge: Option<String>,
     },
+    /// The notes of another run, which also has their lenses.
+    Mended { root: PathBuf },
     /// The notes as they are, or a linked sample of them.
     Compared {
         root: PathBuf,
@@ -78,6 +82,7 @@ impl Source {
             Self::Keyed { root, .. } => root.as_deref(),
             Self::Planted { root, .. }
             | Self::Audited { root, .. }
+            | Self::Mended { root }
             | Self::Compared { root, .. } => Some(root),
             Self::Generated { .. } | Self::Context(_) => None,
         }
@@ -89,7 +94,7 @@ impl Source {
             | Self::Planted { lenses, .. }
             | Self::Audited { lenses, .. }
             | Self::Compared { lenses, .. } => lenses,
-            Self::Generated { .. } | Self::Context(_) => &[],
+            Self::Generated { .. } | Self::Context(_) | Self::Mended { .. } => &[],
         }
     }
 
@@ -122,6 +127,7 @@ impl Source {
         match self {
             Self::Audited { .. } => Purpose::Audit,
             Self::Compared { .. } => Purpose::Compare,
+            Self::Mended { .. } => Purpose::Fix,
             _ => Purpose::Measure,
         }
     }
@@ -167,7 +173,10 @@ impl SourceSettings {
                 docs: self.docs.take(),
                 judge: self.judge.take(),
             },
-            _ if purpose != Purpose::Measure => bail!("`audit` and `compare` need a `corpus`"),
+            (Some(root), None, false, None) if purpose == Purpose::Fix => Source::Mended { root },
+            _ if purpose != Purpose::Measure => {
+                bail!("`audit`, `compare` and `fix` need a `corpus`")
+            }
             (root, None, false, None) => Source::Keyed {
                 root,
                 key: self.key.take(),
@@ -273,6 +282,10 @@ impl From<Source> for SourceSettings {
             },
             Source::Context(task) => Self {
                 context: Some(task),
+                ..none
+            },
+            Source::Mended { root } => Self {
+                corpus: Some(root),
                 ..none
             },
             Source::Audited {

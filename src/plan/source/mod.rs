@@ -100,7 +100,9 @@ impl OpenSource {
                 whole: supplied::load(source)?.into(),
                 docs,
             },
-            Source::Audited { .. } => Self::Fixed(supplied::load(source)?.into()),
+            Source::Audited { .. } | Source::Mended { .. } => {
+                Self::Fixed(supplied::load(source)?.into())
+            }
         })
     }
 

@@ -8,7 +8,7 @@ mod gates;
 mod levels;
 mod pairs;
 mod result;
-mod sarif;
+pub mod sarif;
 mod steps;
 mod stores;
 mod terms;
@@ -17,6 +17,7 @@ mod text;
 pub use levels::warned_by;
 pub use result::{AuditResult, Level, Status};
 pub use steps::{Policy, Prepared, conclude, spend};
+pub use stores::create_run;
 pub use terms::Terms;
 
 use baseline::Baseline;

@@ -87,9 +87,7 @@ impl AuditResult<'_> {
     }
 
     fn place(&self, file: &str, line: Option<u32>) -> Value {
-        let path = format!("{}{file}", self.terms.prefix);
-        let uri = utf8_percent_encode(&path, ESCAPED_IN_PATHS).to_string();
-        let mut place = json!({"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}});
+        let mut place = json!({"artifactLocation": artifact(&self.terms.prefix, file)});
         if let Some(line) = line.filter(|&line| line > 0) {
             place["region"] = json!({"startLine": line});
         }
@@ -97,8 +95,14 @@ impl AuditResult<'_> {
     }
 }
 
+/// `prefix` is that of the corpus in its repository.
+pub fn artifact(prefix: &str, file: &str) -> Value {
+    let uri = utf8_percent_encode(&format!("{prefix}{file}"), ESCAPED_IN_PATHS).to_string();
+    json!({"uri": uri, "uriBaseId": "%SRCROOT%"})
+}
+
 /// Text in which a viewer finds no placeholder and no link.
-fn message(text: &str) -> Value {
+pub fn message(text: &str) -> Value {
     let mut text = text.replace('{', "{{").replace('}', "}}");
     if text.contains("](") {
         text = text

@@ -48,7 +48,7 @@ fn assumptions_on_agents(experiment: &Experiment) -> Vec<String> {
             "A reply takes {REPLY_TOKENS} tokens, and {FINDING_TOKENS} more for each \
              defect in its task. No reply is bounced."
         )),
-        (experiment.source.purpose() != Purpose::Measure).then(|| format!("Every {BYTES_PER_FAULT} bytes of notes hold one fault; more would cost a judge more.")),
+        matches!(experiment.source.purpose(), Purpose::Audit | Purpose::Compare).then(|| format!("Every {BYTES_PER_FAULT} bytes of notes hold one fault; more would cost a judge more.")),
         experiment.arms.iter().any(|arm| arm.rounds() > 1).then(|| "Every round is run.".to_owned()),
         explores.then(|| {
             format!("An agent with tools reads each file once, {FILES_PER_TURN} to a turn.")
@@ -138,7 +138,7 @@ impl<'a> Forecaster<'a> {
         bytes.div_ceil(BYTES_PER_FAULT)
     }
 
-    fn briefed(&self, arm: &Arm, stage: &dyn Stage) -> Bill {
+    pub fn briefed(&self, arm: &Arm, stage: &dyn Stage) -> Bill {
         let inputs = self.material.inputs();
         let conditions = Conditions {
             gates: &self.material.gates,
@@ -158,7 +158,11 @@ impl<'a> Forecaster<'a> {
             for (index, task) in tasks.iter().enumerate() {
                 let is_warm =
                     (tasks.len() > 1 || arm.rounds() > 1).then_some(index > 0 || task.round() > 1);
-                bill.add(&self.agent(&briefing(task), is_warm, self.defects_in(task)));
+                bill.add(&self.agent(
+                    &briefing(task),
+                    is_warm,
+                    self.defects_in(task) + task.claims.len() as u64,
+                ));
             }
         }
         bill

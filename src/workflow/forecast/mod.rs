@@ -4,6 +4,7 @@ mod advice;
 mod agents;
 mod ruling_out;
 mod sample;
+mod stages;
 mod text;
 
 use anyhow::Result;
@@ -16,6 +17,7 @@ use crate::plan::slot::{Part, Slot};
 use crate::plan::source::OpenSource;
 use advice::Power;
 use sample::Sample;
+pub use stages::of_stages;
 
 /// Later trials are taken to be like these.
 const MOST_SAMPLES: u32 = 200;

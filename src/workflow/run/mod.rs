@@ -54,6 +54,8 @@ pub struct ActiveRun {
     models: Models,
     source: Option<OpenSource>,
     reuse: Option<PathBuf>,
+    /// Replaces the recorded key.
+    key: Option<PathBuf>,
     noticed: HashSet<String>,
     /// The material of the next trial, and its stored form once every trial can share that.
     next: Option<Material>,
@@ -72,7 +74,7 @@ impl ActiveRun {
             setup
                 .keys
                 .clone()
-                .unwrap_or_else(|| places::beside(&setup.out))
+                .unwrap_or_else(|| manifest::keys_beside(&setup.out))
         });
         let inbox = setup
             .inbox
@@ -111,7 +113,11 @@ impl ActiveRun {
             inbox: setup.inbox,
             keys,
             reuse: setup.reuse.clone(),
-            inputs: source.hashes(),
+            // A fix goes on when notes change, and leaves the faults in them.
+            inputs: match experiment.source.purpose() {
+                Purpose::Fix => Default::default(),
+                _ => source.hashes(),
+            },
             prices_date: prices.date_for(&experiment.models()),
             prices: priced,
             model_defaults,
@@ -125,6 +131,7 @@ impl ActiveRun {
             models,
             source: Some(source),
             reuse: setup.reuse,
+            key: None,
             noticed: HashSet::new(),
             next,
             shared: None,
@@ -179,6 +186,7 @@ impl ActiveRun {
             models,
             source: None,
             reuse,
+            key: None,
             noticed: HashSet::new(),
             next: None,
             shared: None,
@@ -232,7 +240,7 @@ impl ActiveRun {
             }
             let mut round = Slot::round(&self.experiment, planned + 1);
             if planned > 0 {
-                round = adaptive::least_certain(round, &read_one(&self.folder.path)?);
+                round = adaptive::least_certain(round, &self.record()?);
             }
             self.plan(&index, round, planned + 1)?;
             index = Index::read(&self.folder)?;

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use crate::input::corpus::refuse_reachable;
 use crate::plan::experiment::Experiment;
 use crate::record::folder::Folder;
-pub use crate::record::manifest::keys_beside as beside;
 
 /// Keeps keys out of every folder that an auditor or a reader of the run is handed.
 pub fn check(experiment: &Experiment, out: &Path, inbox: &Path, keys: Option<&Path>) -> Result<()> {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::ActiveRun;
 use crate::input::verdicts::Verdicts;
+use crate::plan::experiment::Purpose;
 use crate::record::folder::Folder;
 use crate::record::index::Index;
 use crate::record::manifest::Manifest;
@@ -18,12 +19,20 @@ pub fn read_one(folder: &Path) -> Result<RunRecord> {
 }
 
 impl ActiveRun {
-    /// Refuses, before anything is spent, a run that could not be reported on afterwards.
-    pub fn check_readable(&self, key: Option<&Path>) -> Result<()> {
+    /// The run so far.
+    pub(super) fn record(&self) -> Result<RunRecord> {
+        let folders = std::slice::from_ref(&self.folder.path);
+        Ok(read(folders, self.key.as_deref(), None)?.remove(0))
+    }
+
+    /// Refuses, before anything is spent, a run that could not be reported on afterwards. `key`
+    /// replaces the recorded one from here on.
+    pub fn check_readable(&mut self, key: Option<&Path>) -> Result<()> {
+        self.key = key.map(Into::into);
         let index = Index::read(&self.folder)?;
         record::refuse_damaged(&self.folder, &self.manifest, &index)?;
-        if index.planned_trials > 0 {
-            read(std::slice::from_ref(&self.folder.path), key, None)?;
+        if index.planned_trials > 0 && self.manifest.purpose != Purpose::Fix {
+            self.record()?;
         }
         Ok(())
     }
@@ -45,7 +54,11 @@ pub fn read(
     let mut runs: Vec<Vec<(Manifest, RunRecord)>> = Vec::new();
     for path in folders {
         let (folder, manifest) = Folder::open(path)?;
-        record::refuse_damaged(&folder, &manifest, &Index::read(&folder)?)?;
+        anyhow::ensure!(
+            manifest.purpose != Purpose::Fix,
+            "{0} is a fix, which has no report; `fanaudit fix {0}` shows it",
+            path.display()
+        );
         let record = record::load(&folder, &manifest, key)?;
         match runs
             .iter_mut()

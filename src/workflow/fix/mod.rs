@@ -1,0 +1,18 @@
+//! From the faults of an audit or a comparison to a patch that was checked.
+
+mod agents;
+mod fault;
+mod links;
+mod notes;
+mod patch;
+mod result;
+mod sarif;
+mod screen;
+mod source;
+mod start;
+mod text;
+mod work;
+
+pub use result::{Status, finish};
+pub use start::Prepared;
+pub use work::is_of;

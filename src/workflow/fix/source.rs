@@ -1,0 +1,106 @@
+//! The faults of a finished run, as a fix takes them over.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::fault::{Fault, Outcome};
+use crate::base::number::plural;
+use crate::base::text;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::Corpus;
+use crate::input::finding::Finding;
+use crate::input::pool::FaultStatus;
+use crate::plan::experiment::Experiment;
+use crate::record::run::RunRecord;
+use crate::scoring::analysis::analyse;
+use crate::workflow::audit::{AuditResult, Status, Terms};
+use crate::workflow::run;
+
+/// More findings of one fault would only repeat these.
+const MAX_OTHER_FINDINGS: usize = 2;
+
+pub struct Found {
+    pub experiment: Experiment,
+    pub corpus: Arc<Corpus>,
+    pub checklist: Arc<Checklist>,
+    pub faults: Vec<Fault>,
+    pub sarif: Option<Value>,
+}
+
+impl Found {
+    pub fn in_run(folder: &Path) -> Result<Self> {
+        let record = run::read_one(folder)?;
+        match Terms::load(folder)? {
+            Some(terms) => Ok(Self::in_audit(&record, &terms)),
+            None => Self::in_pool(&record).with_context(|| {
+                format!(
+                    "{} is scored against a key; `fix` takes a run of `audit` or `compare`",
+                    folder.display()
+                )
+            }),
+        }
+    }
+
+    /// The confirmed faults of a comparison.
+    fn in_pool(record: &RunRecord) -> Option<Self> {
+        let (pool, trial) = (record.pool()?, record.largest_trial()?);
+        let with = |status| pool.faults.iter().filter(move |it| it.status() == status);
+        let unjudged = with(FaultStatus::Unjudged).count();
+        if unjudged > 0 {
+            let faults = plural(unjudged, "unjudged fault");
+            text::tell(&format!(
+                "note: this leaves out {faults}; `fanaudit review` asks about each"
+            ));
+        }
+        let confirmed = with(FaultStatus::Confirmed).map(|it| &it.findings);
+        let in_order = confirmed.sorted_by_key(|it| (&it[0].file, it[0].line));
+        Some(Self {
+            faults: ((1..).zip(in_order))
+                .map(|(number, it)| fault(number, &it[0], it.iter()))
+                .collect(),
+            sarif: None,
+            corpus: trial.corpus.clone(),
+            checklist: trial.checklist.clone(),
+            experiment: record.experiment.clone(),
+        })
+    }
+
+    fn in_audit(record: &RunRecord, terms: &Terms) -> Self {
+        let analysis = analyse(record);
+        let audit = AuditResult::new(&analysis, terms);
+        if audit.status == Status::Incomplete {
+            text::tell("note: the audit is incomplete, so these are not all of its faults");
+        }
+        let faults = (1..).zip(&audit.findings).map(|(number, item)| {
+            let members = item.group.into_iter().flat_map(|group| group.findings());
+            let standing = members.filter(|it| !audit.trial.dismissed.contains(it));
+            fault(number, item.finding, standing)
+        });
+        Self {
+            faults: faults.collect(),
+            sarif: Some(audit.to_sarif()),
+            corpus: audit.trial.corpus.clone(),
+            checklist: audit.trial.checklist.clone(),
+            experiment: record.experiment.clone(),
+        }
+    }
+}
+
+fn fault<'a>(
+    number: usize,
+    shown: &'a Finding,
+    members: impl Iterator<Item = &'a Finding>,
+) -> Fault {
+    let distinct =
+        (std::iter::once(shown).chain(members)).unique_by(|it| (&it.rule, &it.file, it.line));
+    Fault {
+        number,
+        finding: shown.clone(),
+        also: distinct.skip(1).take(MAX_OTHER_FINDINGS).cloned().collect(),
+        outcome: Outcome::Open,
+    }
+}
