@@ -1,6 +1,7 @@
 //! What a task is shown beside its own text.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -149,7 +150,24 @@ impl Search {
                 ..offer
             }));
         }
+        let sides = offers
+            .iter()
+            .flat_map(|offer| self.next_to(offer))
+            .collect_vec();
+        offers.extend(sides);
         offers
+    }
+
+    /// A thought often runs on, so the passages on each side in the same section follow.
+    fn next_to(&self, offer: &Offer) -> impl Iterator<Item = Offer> {
+        let Range { start, end } = offer.passages;
+        let continues = |later: usize| self.entries.get(later).is_some_and(|it| it.continues);
+        let before = continues(start).then(|| start - 1);
+        let sides = before.into_iter().chain(continues(end).then_some(end));
+        sides.map(move |passage| Offer {
+            score: offer.score,
+            ..Offer::sure(offer.rank + 1, passage)
+        })
     }
 
     /// The files that a passage links to, and those that its whole document rests on.

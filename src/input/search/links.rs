@@ -1,14 +1,40 @@
 //! The links that bring a file into a task.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::input::corpus::Corpus;
 
-/// The other files that a document links to, each with the line of its link.
-pub fn by_line<'c>(corpus: &'c Corpus, path: &'c str) -> impl Iterator<Item = (u32, &'c str)> {
-    let links = corpus.document(path).into_iter().flat_map(|it| &it.links);
-    let linked = links.filter_map(|link| Some((link.line, corpus.resolve(path, link).file()?)));
-    linked.filter(move |&(_, file)| file != path)
+/// The other files that a document links to, each with the line of its link. A reference link
+/// stands where it is used, and not where it is defined.
+pub fn by_line<'c>(corpus: &'c Corpus, path: &str) -> Vec<(u32, &'c str)> {
+    let text = corpus.text(path).unwrap_or_default();
+    let (mut linked, mut by_label) = (Vec::new(), HashMap::new());
+    for link in corpus.document(path).into_iter().flat_map(|it| &it.links) {
+        let Some(file) = corpus.resolve(path, link).file().filter(|&it| it != path) else {
+            continue;
+        };
+        match text.get(link.span.clone()).and_then(defined_label) {
+            Some(label) => drop(by_label.insert(label.to_lowercase(), file)),
+            None => linked.push((link.line, file)),
+        }
+    }
+    for (number, line) in (1..).zip(text.lines()) {
+        if !by_label.is_empty() && defined_label(line).is_none() {
+            let labels = line
+                .split('[')
+                .skip(1)
+                .filter_map(|rest| rest.split_once(']'));
+            let files = labels.filter_map(|(label, _)| by_label.get(&label.to_lowercase()));
+            linked.extend(files.map(|&file| (number, file)));
+        }
+    }
+    linked
+}
+
+/// The label in `[label]: address`. A footnote is text.
+pub fn defined_label(line: &str) -> Option<&str> {
+    let (label, rest) = line.trim_start().strip_prefix('[')?.split_once(']')?;
+    (rest.starts_with(':') && !label.starts_with('^')).then_some(label)
 }
 
 /// The text files that a document rests on: those that its front matter or its check names, and

@@ -49,6 +49,8 @@ struct Entry {
     bytes: u64,
     /// The number and the bytes of each line that it is read under.
     under: Vec<(u32, u64)>,
+    /// It is in the same section as the one before.
+    continues: bool,
     /// Equal in copies, whatever their headings.
     digest: u64,
     terms: Terms,
@@ -134,8 +136,9 @@ impl Entry {
             file,
             lines: passage.lines,
             bytes: bytes_shown(passage.lines[0], passage.text),
+            continues: passage.continues,
             digest: hasher.finish(),
-            terms: match is_used {
+            terms: match is_used && !passage.is_definitions {
                 true => index::terms(&words()),
                 false => Terms::new(),
             },

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::links;
 use crate::input::corpus::Corpus;
 
 /// A shorter block says too little alone, so the next one joins it.
@@ -14,6 +15,10 @@ const MAX_BYTES: usize = 1_200;
 pub struct Passage<'a> {
     pub lines: [u32; 2],
     pub text: &'a str,
+    /// It is in the same section as the one before.
+    pub continues: bool,
+    /// It only gives the addresses of reference links.
+    pub is_definitions: bool,
     /// The earlier lines that it is read under: the title, its headings and its table's head.
     pub under: Vec<(u32, &'a str)>,
 }
@@ -37,6 +42,7 @@ pub fn cut<'a>(corpus: &'a Corpus, path: &str) -> Vec<Passage<'a>> {
     let mut table_head = None;
     let mut open: Range<usize> = 0..0;
     let mut body_bytes = 0;
+    let mut in_definitions = false;
     for (number, &content) in (1..).zip(&lines) {
         let (is_blank, level) = (content.trim().is_empty(), levels.get(&number));
         let starts_block = match document {
@@ -47,7 +53,10 @@ pub fn cut<'a>(corpus: &'a Corpus, path: &str) -> Vec<Passage<'a>> {
             headings.retain(|&(outer, _)| outer < level);
         }
         let is_in_body = open.end >= body_start;
-        let is_due = (level.is_some() && body_bytes > 0)
+        let defines = document.is_some_and(|it| it.block_at(number).is_none())
+            && links::defined_label(content).is_some();
+        let is_due = (!is_blank && std::mem::replace(&mut in_definitions, defines) != defines)
+            || (level.is_some() && body_bytes > 0)
             || (is_in_body && open.start < body_start)
             || (is_in_body && starts_block && body_bytes >= MIN_BYTES)
             || (body_bytes > 0 && body_bytes + content.len() > MAX_BYTES);
@@ -60,6 +69,11 @@ pub fn cut<'a>(corpus: &'a Corpus, path: &str) -> Vec<Passage<'a>> {
             passages.push(Passage {
                 lines: [number, number],
                 text: "",
+                is_definitions: defines,
+                continues: !passages.is_empty()
+                    && open.start >= body_start
+                    && level.is_none()
+                    && !defines,
                 under: under.into_iter().map(|it| (it, line(it))).collect(),
             });
             (open, body_bytes) = (open.end..open.end, 0);

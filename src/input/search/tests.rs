@@ -55,7 +55,7 @@ fn an_excerpt_stands_under_its_title_headings_and_table_head() {
         old = paragraph("lorem")
     );
     let notes = corpus(&[("a.md", "kiln"), ("b.md", &long)]);
-    let shown = Search::new(&notes).around([("a.md", 1)], 10_000);
+    let shown = Search::new(&notes).around([("a.md", 1)], 300);
     assert_eq!(lines(&shown, &notes, "b.md"), [2, 8, 10, 14, 17]);
 }
 
@@ -65,6 +65,15 @@ fn a_link_brings_the_passage_that_it_is_about() {
     let notes = corpus(&[("a.md", "[gamma](b.md)"), ("b.md", &sections.join("\n\n"))]);
     let shown = Search::new(&notes).around([("a.md", 1)], 900);
     assert_eq!(lines(&shown, &notes, "b.md"), [1, 5]);
+}
+
+#[test]
+fn a_reference_link_counts_where_it_is_used() {
+    let notes = corpus(&[
+        ("a.md", "Intro.\n\nSee [the rest][B].\n\n[b]: b.md\n"),
+        ("b.md", "x"),
+    ]);
+    assert_eq!(links::by_line(&notes, "a.md"), [(3, "b.md")]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ use crate::input::search::{self, ChangedLines, Search};
 
 /// The context of a shard, for every 100 bytes that it judges. With the rules, which each shard
 /// repeats, all shards then hold about three times the corpus.
-const CONTEXT_PERCENT: u64 = 170;
+const CONTEXT_PERCENT: u64 = 185;
 /// Less would hold too few passages to be of use.
 const MIN_CONTEXT_BYTES: u64 = 2_000;
 /// A change is often one line, and what bears on it is all that there is to pay for.
