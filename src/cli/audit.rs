@@ -24,12 +24,18 @@ enum Format {
     Text,
     Json,
     Sarif,
+    /// For a job summary or a comment
+    Markdown,
+    /// Annotations, in GitHub Actions
+    Github,
+    /// One row for each fault
+    Csv,
 }
 
 /// Audits a corpus that has no key
 ///
-/// Lints, runs one arm, merges, and prints each finding beside its source lines, then what was read
-/// and what was not. It shards a corpus that outgrows the window, and pays again only for tasks
+/// Lints, runs one arm, merges, and prints the result, what was not read, and the faults,
+/// worst first. It shards a corpus that outgrows the window, and pays again only for tasks
 /// whose text changed. Exits 1 if a finding fails, and 3 if an agent gave no valid reply.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -83,6 +89,9 @@ struct PolicyFlags {
     /// Leaves out the findings that this file knows
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Takes what is fixed out of the --baseline file, and adds nothing
+    #[arg(long, requires = "baseline", conflicts_with_all = ["write_baseline", "dry_run", "part"])]
+    prune_baseline: bool,
     /// Records every finding as known, and exits 0
     #[arg(long, value_name = "FILE", conflicts_with_all = ["since", "dry_run"])]
     write_baseline: Option<PathBuf>,
@@ -159,6 +168,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         since: policy.since,
         baseline: policy.baseline,
         write_baseline: policy.write_baseline,
+        prune_baseline: policy.prune_baseline,
         warn: policy.warn,
         fail: policy.fail,
         min_harm: policy.min_harm,
@@ -180,7 +190,10 @@ pub fn execute(args: Args) -> Result<Exit> {
         flags.dry_run,
     )?;
     if flags.dry_run {
-        ensure!(flags.format != Format::Sarif, "a dry run has no SARIF form");
+        ensure!(
+            matches!(flags.format, Format::Text | Format::Json),
+            "a dry run prints text or JSON, and has no SARIF or other form"
+        );
         return launch::print_forecast(
             &audit.experiment,
             &audit.source,
@@ -204,12 +217,19 @@ fn finish(mut active: ActiveRun, terms: &Terms, format: Format) -> Result<Exit> 
     let folder = active.path().to_owned();
     audit::spend(&mut active, terms)?;
     let record = run::read_one(&folder)?;
-    print(&audit::conclude(&analyse(&record), terms, &folder)?, format)
+    let analysis = analyse(&record);
+    let result = audit::conclude(&analysis, terms, &folder)?;
+    let exit = print(&result, format)?;
+    super::report::offer(&folder, || result.work_list().to_html());
+    Ok(exit)
 }
 
 fn print(result: &AuditResult, format: Format) -> Result<Exit> {
     match format {
-        Format::Text => output::print(&result.to_text())?,
+        Format::Text => output::print(&result.work_list().to_text())?,
+        Format::Markdown => output::print(&result.work_list().to_markdown())?,
+        Format::Github => output::print(&result.work_list().to_github())?,
+        Format::Csv => output::print(&result.work_list().to_csv()?)?,
         Format::Json => output::print_json(result)?,
         Format::Sarif => output::print_json(&result.to_sarif())?,
     }
@@ -225,14 +245,17 @@ impl Format {
         match format {
             report::Format::Text => Some(Self::Text),
             report::Format::Json => Some(Self::Json),
-            _ => None,
+            report::Format::Markdown => Some(Self::Markdown),
+            report::Format::Csv => Some(Self::Csv),
+            report::Format::Full => None,
         }
     }
 }
 
 /// Finishes an audit for `resume`, with the exit status of `audit`.
 pub fn resume(active: ActiveRun, terms: &Terms, format: report::Format) -> Result<Exit> {
-    let format = Format::like(format).context("an audit resumes with --format text or json")?;
+    let format = Format::like(format)
+        .context("an audit resumes with --format text or json, markdown or csv")?;
     finish(active, terms, format)
 }
 
@@ -247,11 +270,25 @@ pub fn show_saved(
         return Ok(None);
     };
     match Format::like(format) {
-        Some(format) => print(&AuditResult::new(&analyses[0], &terms), format).map(Some),
+        Some(format) => {
+            print(&AuditResult::saved(&analyses[0], &terms, folders)?, format).map(Some)
+        }
         None if terms.missing_parts.is_empty() => Ok(None),
         None => {
             output::print(&report::render(analyses, format)?)?;
             Ok(Some(Exit::Incomplete))
         }
     }
+}
+
+/// The page of a saved audit. `None` where the folders hold no one audit.
+pub fn saved_page(folders: &[PathBuf], analyses: &[Analysis]) -> Result<Option<String>> {
+    let page = |terms| {
+        AuditResult::saved(&analyses[0], &terms, folders)?
+            .work_list()
+            .to_html()
+    };
+    Terms::of_whole(folders, analyses.len())?
+        .map(page)
+        .transpose()
 }

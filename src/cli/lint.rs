@@ -5,17 +5,33 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Exit;
-use super::output::{self, Format};
+use super::output;
 use crate::defects::plant;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::{Chosen, Corpus, Overrides};
 use crate::input::finding::Finding;
 use crate::input::gate::{self, Problem, Unchecked};
+use crate::input::git;
 use crate::report::number::plural;
+use crate::report::table::Tone;
+use crate::report::work::{Fault, Origins, Weight, WorkList};
 use crate::workflow::audit::{Level, warned_by};
 
 /// JSON output lists every page.
 const MAX_PAGES_NAMED: usize = 3;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// For a job summary or a comment
+    Markdown,
+    /// Annotations, in GitHub Actions
+    Github,
+    /// One row for each fault
+    Csv,
+}
 
 /// Checks the mechanical rules, with no model
 ///
@@ -135,12 +151,21 @@ pub fn execute(args: Args) -> Result<Exit> {
         let level = if problems_fail { "error" } else { "warning" };
         crate::base::text::tell(&format!("{level}: {file}:{line}: {message}"));
     }
+    let fails = report.findings.iter().any(|item| item.level == Level::Fail)
+        || (problems_fail && !report.problems.is_empty());
+    let listed = |show: fn(&WorkList) -> Result<String>| {
+        let (prefix, origins) = (git::prefix(root), Origins::default());
+        output::print(&show(&work_list(
+            corpus, &report, fails, &prefix, &origins,
+        ))?)
+    };
     match args.format {
         Format::Json => output::print_json(&report)?,
         Format::Text => output::print(&render(corpus, &report))?,
+        Format::Markdown => listed(|list| Ok(list.to_markdown()))?,
+        Format::Github => listed(|list| Ok(list.to_github()))?,
+        Format::Csv => listed(|list| list.to_csv())?,
     }
-    let fails = report.findings.iter().any(|item| item.level == Level::Fail)
-        || (problems_fail && !report.problems.is_empty());
     // The process is about to end, and freeing a large corpus takes a tenth of its time.
     std::mem::forget(chosen);
     Ok(if fails { Exit::Found } else { Exit::Done })
@@ -170,7 +195,37 @@ fn render(corpus: &Corpus, report: &Report) -> String {
     let findings =
         (report.findings.iter()).map(|it| (&it.finding, matches!(it.level, Level::Warn)));
     let snippets = gate::snippets(corpus, findings).into_iter();
-    let mut text: String = snippets.map(|snippet| snippet + "\n").collect();
+    snippets.map(|snippet| snippet + "\n").collect::<String>() + &summary(report)
+}
+
+fn work_list<'a>(
+    corpus: &'a Corpus,
+    report: &'a Report,
+    fails: bool,
+    prefix: &'a str,
+    origins: &'a Origins,
+) -> WorkList<'a> {
+    let problems =
+        (report.problems.iter()).map(|it| format!("{}:{}: {}", it.file, it.line, it.message));
+    let mut notes = problems
+        .chain(summary(report).lines().map(String::from))
+        .collect_vec();
+    let faults = (report.findings.iter())
+        .map(|it| Fault::new(&it.finding, it.level == Level::Fail, Weight::Mechanical));
+    WorkList {
+        corpus,
+        prefix,
+        result: notes.pop().unwrap_or_default(),
+        tone: if fails { Tone::Bad } else { Tone::Good },
+        notes,
+        faults: Fault::arranged(faults),
+        origins,
+    }
+}
+
+/// What was left out, and in the last line the result.
+fn summary(report: &Report) -> String {
+    let mut text = String::new();
     if !report.not_read.is_empty() {
         let named = report.not_read.iter().take(MAX_PAGES_NAMED).join(", ");
         let more = if report.not_read.len() > MAX_PAGES_NAMED {

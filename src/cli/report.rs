@@ -92,10 +92,19 @@ pub fn execute(args: Args) -> Result<Exit> {
     if let Some(folder) = &args.svg {
         write_plots(&analyses, folder)?;
     }
+    let of_audit = match args.key.is_none() && !args.no_html {
+        true => super::audit::saved_page(&args.runs, &analyses)?,
+        false => None,
+    };
     match (&args.html, args.runs.as_slice()) {
         _ if args.no_html => {}
-        (Some(path), _) => write_page(&analyses, path)?,
-        (None, [folder]) if folder.is_dir() => offer_page(&analyses, folder),
+        (Some(path), _) => {
+            write_page(&of_audit.map_or_else(|| html::render(&analyses), Ok)?, path)?
+        }
+        (None, [folder]) if folder.is_dir() => match of_audit {
+            Some(page) => offer(folder, || Ok(page)),
+            None => offer_page(&analyses, folder),
+        },
         (None, _) => {
             output::notice("for a page of several folders or of a shared file, give --html FILE")
         }
@@ -129,20 +138,26 @@ fn print(analyses: &[Analysis], format: Format) -> Result<Exit> {
     })
 }
 
-/// A folder that cannot be written to can still be reported on.
 fn offer_page(analyses: &[Analysis], folder: &Path) {
     if analyses
         .iter()
         .any(|analysis| analysis.run.has_open_packets())
     {
         output::notice("no page is left in the run folder until every packet is answered");
-    } else if let Err(error) = write_page(analyses, &folder.join(PAGE)) {
+    } else {
+        offer(folder, || html::render(analyses));
+    }
+}
+
+/// A folder that cannot be written to can still be reported on.
+pub fn offer(folder: &Path, page: impl FnOnce() -> Result<String>) {
+    if let Err(error) = page().and_then(|page| write_page(&page, &folder.join(PAGE))) {
         output::notice(&format!("no page was written: {error:#}"));
     }
 }
 
-fn write_page(analyses: &[Analysis], path: &Path) -> Result<()> {
-    file::write(path, &html::render(analyses)?)?;
+fn write_page(page: &str, path: &Path) -> Result<()> {
+    file::write(path, page)?;
     output::notice(&format!("the full report is in {}", path.display()));
     Ok(())
 }

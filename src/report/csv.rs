@@ -106,7 +106,7 @@ impl Row {
 }
 
 /// Text that a spreadsheet does not take for a formula.
-fn inert(text: &str) -> String {
+pub(super) fn inert(text: &str) -> String {
     let text = one_line(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")

@@ -55,7 +55,7 @@ fn table(table: &Table, level: &str) -> String {
 }
 
 /// One line of text that stays text: no markup, HTML, link, mention or table cell of its own.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if "\\`*_[]<>|#&~$@".contains(c) {

@@ -12,6 +12,7 @@ mod tables;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
+pub mod work;
 
 use anyhow::Result;
 use itertools::Itertools;

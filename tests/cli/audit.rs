@@ -1,3 +1,5 @@
+mod work_list;
+
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
@@ -764,7 +766,7 @@ fn with_since_a_baseline_hides_nothing_on_added_text() {
     wiki.write("b.md", "[[gone]]\n\nMore.\n\n[[gone]]\n");
     assert_eq!(since(1), ["a.md:2", "b.md:5"]);
     wiki.audit("--write-baseline known.json").exits(0);
-    assert!(since(0).is_empty());
+    assert_eq!(since(1), ["a.md:2", "b.md:5"]);
 }
 
 #[test]

@@ -201,7 +201,9 @@ fn next_step(analysis: &Analysis) -> Step {
             "Run it again with two arms, such as --arms solo,panel.",
             &[],
         )
-    } else if analysis.comparisons.iter().any(|it| it.added.unjudged > 0) {
+    } else if analysis.comparisons.iter().any(|it| it.added.unjudged > 0)
+        || (is_on_real_faults(analysis) && arms.iter().any(|arm| arm.counts.unjudged > 0))
+    {
         let advice = "Judge the findings that nobody has judged.";
         step(advice, &["fanaudit review RUN", "fanaudit report RUN"])
     } else if verdict.max_usd_per_hit.is_some() && arms.iter().any(|it| it.spend.usd.is_none()) {

@@ -1,10 +1,11 @@
-//! An experiment's report as one page.
+//! An experiment's report as one page. An audit's is in `work`.
 
 mod banner;
 mod block;
 mod cards;
 mod frame;
 mod lenses;
+mod work;
 
 use anyhow::Result;
 use askama::Template;

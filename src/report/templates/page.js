@@ -58,3 +58,20 @@ addEventListener("keydown", (event) => {
   stops[(stops.indexOf(event.target) + 1) % stops.length].focus();
   event.preventDefault();
 });
+
+// An audit's filters. They say how many faults they hide, on paper too.
+for (const filters of all(".filters")) {
+  const apply = () => {
+    const wanted = all("select", filters).map((it) => it.value).filter(Boolean);
+    const faults = all(".fault");
+    for (const fault of faults) {
+      const tags = fault.dataset.tags.split(" ");
+      fault.hidden = !wanted.every((tag) => tags.includes(tag));
+    }
+    const shown = faults.filter((it) => !it.hidden).length;
+    filters.querySelector("output").value = `Showing ${shown} of ${faults.length}`;
+  };
+  filters.hidden = false;
+  filters.addEventListener("change", apply);
+  addEventListener("pageshow", apply);
+}

@@ -1,5 +1,7 @@
 //! Findings that are known, and fail no audit. It holds no line numbers.
 
+mod fixed;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -28,9 +30,9 @@ pub struct Baseline {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
-    file: String,
-    rule: String,
+pub struct Entry {
+    pub file: String,
+    pub rule: String,
     quote: String,
     /// The note at the fault's other end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -128,15 +130,19 @@ impl Baseline {
             if !is_known {
                 continue;
             }
-            // On a changed line an entry covers its own words, and no others that are quoted with them.
+            // No entry covers a line that the change adds. Beside a removed line it covers its own
+            // words, and no others that are quoted with them.
             let is_on_new_text = |finding: &&Finding| {
                 let mut sides = sides(finding, corpus, &trial.checklist)
                     .into_iter()
                     .take(1 + usize::from(is_pair(finding, &trial.checklist)));
                 sides.any(|(side, _)| {
                     let mut near = near(&side.file).iter();
-                    change.is_some_and(|change| change.has_changed(&side))
-                        && !near.any(|entry| is_within(&side.quote, &entry.quote))
+                    change.is_some_and(|change| {
+                        change.adds(&side)
+                            || (change.has_changed(&side)
+                                && !near.any(|entry| is_within(&side.quote, &entry.quote)))
+                    })
                 })
             };
             let mut standing = group.findings().filter(|it| !trial.dismissed.contains(it));
@@ -157,7 +163,9 @@ impl Baseline {
             (None, change.is_some()),
         ];
         for (state, on_same_line) in passes {
-            let of_gates = items.iter_mut().filter(|item| item.group.is_none());
+            let of_gates = items.iter_mut().filter(|item| {
+                item.group.is_none() && !change.is_some_and(|change| change.brings(item.finding))
+            });
             for item in of_gates.filter(|item| item.suppressed == state) {
                 let Finding {
                     file, rule, quote, ..

@@ -24,6 +24,9 @@ pub struct Change {
     pub commit: String,
     /// The lines of each changed file that are new, or stand beside removed ones.
     pub lines: BTreeMap<String, BTreeSet<u32>>,
+    /// Of those, the new and the edited ones.
+    #[serde(default)]
+    added: BTreeMap<String, BTreeSet<u32>>,
     #[serde(default)]
     pub removed: BTreeSet<String>,
     /// Changed documents, and those that refer to a changed or removed file.
@@ -57,17 +60,16 @@ impl Change {
         let restored = Earlier::load(dir, &commit, corpus)?;
         let earlier = &restored.corpus;
         let differences = differences(dir, &commit, corpus, earlier)?;
-        let mut lines = BTreeMap::new();
+        let (mut lines, mut added) = (BTreeMap::new(), BTreeMap::new());
         let mut renamed = HashMap::new();
         for Difference { then, now } in &differences {
             let Some(now) = now else { continue };
             let old = (then.as_ref())
                 .filter(|then| !is_new((earlier, then), (corpus, now)))
                 .and_then(|then| earlier.text(then));
-            lines.insert(
-                now.clone(),
-                changed_lines(old.unwrap_or_default(), corpus, now),
-            );
+            let [changed, new] = changed_lines(old.unwrap_or_default(), corpus, now);
+            lines.insert(now.clone(), changed);
+            added.insert(now.clone(), new);
             renamed.extend(then.as_ref().map(|then| (then, now)));
         }
 
@@ -130,6 +132,7 @@ impl Change {
             new_lint: new_lint.cloned().collect(),
             commit,
             lines,
+            added,
             affected,
             scope,
         })
@@ -146,11 +149,26 @@ impl Change {
         }
     }
 
+    /// Whether a finding of a gate was surely not there before the change.
+    pub fn brings(&self, finding: &Finding) -> bool {
+        let Finding { file, line, .. } = finding;
+        match &*finding.rule {
+            FAILING_CHECK if self.passed_before.contains(file) => true,
+            FAILING_CHECK | UNREADABLE_NOTE => {
+                (self.added.get(file)).is_some_and(|it| it.contains(line))
+            }
+            _ => self.new_lint.contains(finding),
+        }
+    }
+
     /// Whether one of the passage's own lines changed.
     pub fn has_changed(&self, passage: &Passage) -> bool {
-        let more = passage.quote.trim().matches('\n').count() as u32;
-        let own = passage.line..=passage.line.saturating_add(more);
-        (self.lines.get(&passage.file)).is_some_and(|lines| lines.range(own).next().is_some())
+        meets(&self.lines, passage)
+    }
+
+    /// Whether one of the passage's own lines is new or edited.
+    pub fn adds(&self, passage: &Passage) -> bool {
+        meets(&self.added, passage)
     }
 
     /// Whether an agent's finding stands in a changed paragraph or cites one.
@@ -166,6 +184,12 @@ impl Change {
         is_changed(&finding.file, Some(finding.line), more)
             || (finding.related.iter()).any(|related| is_changed(&related.file, related.line, 0))
     }
+}
+
+fn meets(lines: &BTreeMap<String, BTreeSet<u32>>, passage: &Passage) -> bool {
+    let more = passage.quote.trim().matches('\n').count() as u32;
+    let own = passage.line..=passage.line.saturating_add(more);
+    (lines.get(&passage.file)).is_some_and(|lines| lines.range(own).next().is_some())
 }
 
 /// A check can read files that nothing names, such as an imported module, so only a run tells.
@@ -250,14 +274,15 @@ fn is_new((earlier, then): (&Corpus, &str), (corpus, now): (&Corpus, &str)) -> b
         || (corpus.document(now).is_some() && earlier.document(then).is_none())
 }
 
-/// Blank lines and white space at the end of a line are no change.
-fn changed_lines(old: &str, corpus: &Corpus, path: &str) -> BTreeSet<u32> {
+/// The changed lines, and the added ones among them. Blank lines and white space at the end of a
+/// line are no change.
+fn changed_lines(old: &str, corpus: &Corpus, path: &str) -> [BTreeSet<u32>; 2] {
     fn filled(text: &str) -> (Vec<u32>, Vec<&str>) {
         let lines = (1..).zip(text.lines().map(str::trim_end));
         lines.filter(|(_, line)| !line.is_empty()).unzip()
     }
     let ((_, old), (numbers, new)) = (filled(old), filled(corpus.text(path).unwrap_or_default()));
-    let mut changed = BTreeSet::new();
+    let (mut changed, mut added) = (BTreeSet::new(), BTreeSet::new());
     for edit in capture_diff_slices(Algorithm::Patience, &old, &new) {
         match edit.as_tag_tuple() {
             (DiffTag::Equal, ..) => {}
@@ -271,8 +296,9 @@ fn changed_lines(old: &str, corpus: &Corpus, path: &str) -> BTreeSet<u32> {
                 // A finding of something absent quotes the title.
                 changed.extend(corpus.document(path).map(|document| document.title_line()));
             }
-            (_, _, at) => changed.extend(&numbers[at]),
+            (_, _, at) => added.extend(&numbers[at]),
         }
     }
-    changed
+    changed.extend(&added);
+    [changed, added]
 }

@@ -1,10 +1,16 @@
 //! The result of an audit, from its run folder alone. It is also the JSON output.
 
+mod blame;
+pub mod origins;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::Terms;
-use super::baseline::{fingerprint, fingerprints};
+use super::baseline::{Entry, fingerprint, fingerprints};
 use super::coverage::Coverage;
 use super::gates::is_linted;
 use crate::input::finding::Finding;
@@ -13,6 +19,7 @@ use crate::input::pool::Harm;
 use crate::plan::agent::Access;
 use crate::plan::slot::Part;
 use crate::record::run::{Ending, TrialRecord};
+use crate::report::work::Origins;
 use crate::scoring::analysis::{Analysis, ArmSummary, JudgeSummary, Raised};
 
 /// Of the JSON output.
@@ -90,6 +97,8 @@ pub struct AuditResult<'a> {
     pub suppressed: Vec<Item<'a>>,
     /// Outvoted, or refuted by a verifier.
     pub removed: usize,
+    /// The entries of the baseline whose faults are gone.
+    pub baseline_fixed: Vec<Entry>,
     pub coverage: Coverage<'a>,
     /// The status is that of this part alone.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,9 +115,19 @@ pub struct AuditResult<'a> {
     pub trial: &'a TrialRecord,
     #[serde(skip)]
     pub terms: &'a Terms,
+    #[serde(skip)]
+    pub origins: Origins,
 }
 
 impl<'a> AuditResult<'a> {
+    /// With the dates and owners that its run folders hold.
+    pub fn saved(analysis: &'a Analysis, terms: &'a Terms, folders: &[PathBuf]) -> Result<Self> {
+        Ok(Self {
+            origins: origins::load(folders)?,
+            ..Self::new(analysis, terms)
+        })
+    }
+
     pub fn new(analysis: &'a Analysis, terms: &'a Terms) -> Self {
         let (experiment, scored) = (&analysis.run.experiment, &analysis.scored[0]);
         let (trial, arm) = (scored.record, &scored.arms[0]);
@@ -145,7 +164,7 @@ impl<'a> AuditResult<'a> {
         let coverage = Coverage::new(trial, terms, explores, experiment.run_checks);
         let lacks_a_part = !terms.missing_parts.is_empty()
             || (terms.part.is_none() && coverage.in_other_parts > 0);
-        Self {
+        let mut result = Self {
             version: VERSION,
             part: terms.part,
             missing_parts: &terms.missing_parts,
@@ -177,7 +196,13 @@ impl<'a> AuditResult<'a> {
             judge: analysis.judge.as_ref(),
             trial,
             terms,
+            baseline_fixed: Vec::new(),
+            origins: Origins::default(),
+        };
+        if let Some(baseline) = &terms.baseline {
+            result.baseline_fixed = baseline.pruned(&result).0;
         }
+        result
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::result::origins;
 use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, stores};
 use crate::base::file::write_whole;
 use crate::base::text;
@@ -30,6 +31,7 @@ pub struct Policy {
     pub since: Option<String>,
     pub baseline: Option<PathBuf>,
     pub write_baseline: Option<PathBuf>,
+    pub prune_baseline: bool,
     pub warn: Vec<String>,
     pub fail: Vec<String>,
     pub min_harm: Option<Harm>,
@@ -44,6 +46,7 @@ pub struct Prepared {
     min_harm: Option<Harm>,
     baseline: Option<Baseline>,
     write_baseline: Option<PathBuf>,
+    prune_baseline: Option<PathBuf>,
     change: Option<Change>,
     selection: Selection,
     out_of_scope: usize,
@@ -152,6 +155,7 @@ impl Prepared {
             min_harm: policy.min_harm,
             baseline,
             write_baseline: policy.write_baseline.clone(),
+            prune_baseline: policy.baseline.clone().filter(|_| policy.prune_baseline),
             change,
             selection,
             out_of_scope,
@@ -171,6 +175,7 @@ impl Prepared {
             min_harm: self.min_harm,
             baseline: self.baseline,
             write_baseline: self.write_baseline,
+            prune_baseline: self.prune_baseline,
             change: self.change,
             part: material.part,
             missing_parts: Vec::new(),
@@ -225,7 +230,7 @@ fn shown_faults<'a>(run: &'a RunRecord, terms: &Terms) -> Vec<&'a Fault> {
         .collect()
 }
 
-/// Decides the audit, and writes its SARIF and any new baseline.
+/// Decides the audit, and writes its SARIF and any new or pruned baseline.
 pub fn conclude<'a>(
     analysis: &'a Analysis,
     terms: &'a Terms,
@@ -246,6 +251,13 @@ pub fn conclude<'a>(
         }
         None => {}
     }
+    if let Some(path) = &terms.prune_baseline {
+        let (fixed, rest) = Baseline::load(path)?.pruned(&result);
+        if !fixed.is_empty() {
+            rest.save(path)?;
+        }
+    }
+    result.origins = origins::gather_and_save(&result, folder)?;
     let sarif = serde_json::to_string_pretty(&result.to_sarif())? + "\n";
     write_whole(&folder.join(SARIF_FILE), &sarif)?;
     Ok(result)

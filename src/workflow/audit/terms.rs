@@ -33,6 +33,9 @@ pub struct Terms {
     /// Where to write a baseline once the audit is complete. The file holds it as it was typed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub write_baseline: Option<PathBuf>,
+    /// The baseline's file, as it was typed, if what is fixed is to be taken out of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prune_baseline: Option<PathBuf>,
     pub change: Option<Change>,
     /// The files and folders that the audit was asked about.
     #[serde(default, skip_serializing_if = "Selection::is_whole")]
@@ -72,6 +75,7 @@ impl Terms {
         let mut terms: Self = text::read_versioned_json(&path, Self::VERSION)?;
         let located = |typed: PathBuf| manifest.locate_output(folder, &typed);
         terms.write_baseline = terms.write_baseline.map(located);
+        terms.prune_baseline = terms.prune_baseline.map(located);
         Ok(Some(terms))
     }
 

@@ -1,38 +1,61 @@
-//! An audit for a terminal: the findings, what was read, and last the result.
+//! An audit in words: its result, what was read and what was not, and its faults.
 
 use itertools::Itertools;
 
 use super::result::{AuditResult, Level, Status, Suppression};
 use crate::input::corpus::Settings;
-use crate::input::gate;
 use crate::record::run::Ending;
 use crate::report::number::{dollars_of, plural, total_tokens};
-use crate::report::table::one_line;
+use crate::report::table::Tone;
+use crate::report::work::{Fault, Weight, WorkList};
 use crate::scoring::analysis::ending_label;
 
 /// JSON output lists every file.
 const MAX_FILES_NAMED: usize = 10;
 
 impl AuditResult<'_> {
-    pub fn to_text(&self) -> String {
-        let findings = (self.findings.iter()).map(|item| (item.finding, item.level == Level::Warn));
-        let snippets = gate::snippets(&self.trial.corpus, findings);
-        let snippets = self.findings.iter().zip(snippets).map(|(item, snippet)| {
-            let harm = item
-                .harm
-                .map(|harm| format!("  = harm: {}\n", harm.label()));
-            snippet + &harm.unwrap_or_default()
+    pub fn work_list(&self) -> WorkList<'_> {
+        let faults = self.findings.iter().map(|item| {
+            let weight = match item.group {
+                Some(_) => Weight::of(item.harm),
+                None => Weight::Mechanical,
+            };
+            Fault::new(item.finding, item.level == Level::Fail, weight)
         });
-        let lines = [
+        let notes = [
             self.reading(),
             self.judging(),
             self.gaps(),
             self.not_shown(),
-            vec![self.result()],
-        ]
-        .concat();
-        let lines = lines.into_iter().map(|line| one_line(&line));
-        snippets.chain(lines).map(|part| part + "\n").collect()
+            self.fixed(),
+        ];
+        WorkList {
+            corpus: &self.trial.corpus,
+            prefix: &self.terms.prefix,
+            result: self.result(),
+            tone: match self.status {
+                Status::Passed | Status::Recorded => Tone::Good,
+                Status::Incomplete => Tone::Mixed,
+                Status::Failed => Tone::Bad,
+            },
+            notes: notes.concat(),
+            faults: Fault::arranged(faults),
+            origins: &self.origins,
+        }
+    }
+
+    fn fixed(&self) -> Vec<String> {
+        let entries = self.baseline_fixed.iter();
+        let entries = entries
+            .map(|it| format!("{} ({})", it.file, it.rule))
+            .unique()
+            .collect_vec();
+        let named = listed(&entries.iter().map(String::as_str).collect_vec());
+        let line = match self.terms.prune_baseline {
+            Some(_) => format!("Fixed, and taken out of the baseline: {named}."),
+            None => format!("Fixed, and still in the baseline until --prune-baseline: {named}."),
+        };
+        Vec::from_iter((!entries.is_empty()).then_some(line))
     }
 
     fn reading(&self) -> Vec<String> {
