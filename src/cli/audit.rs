@@ -14,6 +14,7 @@ use crate::plan::slot::Part;
 use crate::report;
 use crate::scoring::analysis::{Analysis, analyse};
 use crate::workflow::audit::{self, AuditResult, Policy, Prepared, Status, Terms};
+use crate::workflow::history::{self, Period};
 use crate::workflow::run::{self, ActiveRun, Setup};
 
 const DEFAULT_PARENT: &str = ".fanaudit/runs";
@@ -131,6 +132,15 @@ struct OutputFlags {
     /// Prints the calls, tokens and dollars expected if no reply is reused; sends nothing
     #[arg(long)]
     dry_run: bool,
+    /// Also replays the merges of this period, such as 90d, and prints what --since would have
+    /// cost a month
+    #[arg(
+        long,
+        value_name = "PERIOD",
+        requires = "dry_run",
+        conflicts_with_all = ["since", "part"]
+    )]
+    history: Option<Period>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -181,6 +191,18 @@ pub fn execute(args: Args) -> Result<Exit> {
     if args.part.is_some() && (max_usd.is_some() || max_tokens.is_some()) {
         output::notice("the cap is for this part alone; each other part has its own");
     }
+    ensure!(
+        !flags.dry_run || matches!(flags.format, Format::Text | Format::Json),
+        "a dry run prints text or JSON, and has no SARIF or other form"
+    );
+    if let Some(period) = flags.history {
+        let forecast = history::replay(args.corpus.choose()?, settings, period)?;
+        match flags.format {
+            Format::Json => output::print_json(&forecast)?,
+            _ => output::print(&forecast.to_text())?,
+        }
+        return Ok(Exit::Done);
+    }
     let audit = Prepared::new(
         args.corpus.choose()?,
         settings,
@@ -190,10 +212,6 @@ pub fn execute(args: Args) -> Result<Exit> {
         flags.dry_run,
     )?;
     if flags.dry_run {
-        ensure!(
-            matches!(flags.format, Format::Text | Format::Json),
-            "a dry run prints text or JSON, and has no SARIF or other form"
-        );
         return launch::print_forecast(
             &audit.experiment,
             &audit.source,

@@ -25,7 +25,7 @@ pub struct Model {
     pub fingerprint: serde_json::Value,
     pub provider: Arc<dyn Provider>,
     pub traits: Traits,
-    pub price: Option<Price>,
+    price: Option<Price>,
     pub limits: Limits,
     pub(super) excess: Excess,
     /// The user has been told that its tokens are smaller than estimated.

@@ -25,6 +25,7 @@ use crate::input::corpus::Corpus;
 use crate::input::recheck::Recheck;
 use crate::plan::agent::{self, Brief, Conditions, Ending, Gates, Standing};
 use crate::plan::arm::{Arm, Kind, Task};
+use crate::plan::cost::Day;
 use crate::plan::experiment::Experiment;
 use crate::plan::stage::{self, Handover, Inputs, Raised, Role, Stage};
 use crate::record::folder::{Blob, Folder};
@@ -175,10 +176,14 @@ impl<'a> Engine<'a> {
         let models: HashMap<&str, &Model> = groups.map(|it| (&*it.plan.id, it.model)).collect();
         for (agent, log) in &self.index.agents {
             let model = (agent.rmatch_indices('/')).find_map(|(end, _)| models.get(&agent[..end]));
-            let price = model.and_then(|model| model.price.as_ref());
             for attempt in &log.attempts {
+                let price = model.and_then(|model| model.price_on(Day::at_ms(attempt.sent_ms)));
                 let usage = attempt.answer.and_then(|answer| answer.usage);
-                (self.spender.budget).charge(Charge::of(&attempt.reserved, usage.as_ref(), price));
+                let (most, price) = (&attempt.reserved, price.as_ref());
+                (self.spender.budget).charge(Charge::of(most, usage.as_ref(), price));
+                if let Some((model, usage)) = model.filter(|it| !it.traits.own_tools).zip(usage) {
+                    model.excess.observe(most, &usage, price);
+                }
             }
         }
     }

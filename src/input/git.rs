@@ -160,3 +160,67 @@ pub fn versions<'a>(dir: &'a Path, path: &'a str, count: usize) -> impl Iterator
     (objects.collect_vec().into_iter())
         .filter_map(|object| crate::base::text::decode(&content(dir, &object).ok()?))
 }
+
+/// The commits on HEAD's own line that changed the folder since a time in seconds from 1970, newest
+/// first, each with its day. One without a parent changed nothing.
+pub fn merges_since(dir: &Path, time: i64) -> Result<Vec<(String, String)>> {
+    let since = format!("--max-age={}", time.max(0));
+    let options = ["--first-parent", "--min-parents=1", "--no-show-signature"];
+    let log = line(
+        dir,
+        &[
+            &["log", "--format=%H %cs", &since][..],
+            &options,
+            &["--", "."],
+        ]
+        .concat(),
+    )?;
+    let commits = log.lines().filter_map(|line| line.split_once(' '));
+    Ok(commits.map(|(id, day)| (id.into(), day.into())).collect())
+}
+
+pub fn reaches_back_to(dir: &Path, time: i64) -> Result<bool> {
+    let until = format!("--min-age={}", time.max(0));
+    Ok(!line(dir, &["rev-list", "-1", &until, "HEAD", "--"])?.is_empty())
+}
+
+/// Makes in the empty folder `into` a repository that borrows the objects of the one around `dir`.
+/// It has no remote, so that nothing is fetched.
+pub fn clone_shared(dir: &Path, into: &Path) -> Result<()> {
+    let format = line(dir, &["rev-parse", "--show-object-format"])?;
+    git(
+        into,
+        &[
+            "init",
+            "--quiet",
+            "--template=",
+            &format!("--object-format={format}"),
+        ],
+    )?;
+    let own = |name| {
+        line(
+            dir,
+            &["rev-parse", "--path-format=absolute", "--git-path", name],
+        )
+    };
+    std::fs::write(
+        into.join(".git/objects/info/alternates"),
+        own("objects")? + "\n",
+    )?;
+    // Without it, a shallow clone's oldest commits would name parents that are missing.
+    if let Ok(shallow) = std::fs::read(own("shallow")?) {
+        std::fs::write(into.join(".git/shallow"), shallow)?;
+    }
+    // No filter of the user's, such as that of LFS, is to run on an old commit.
+    std::fs::create_dir_all(into.join(".git/info"))?;
+    std::fs::write(into.join(".git/info/attributes"), "* -filter\n")?;
+    git(into, &["config", "core.hooksPath", ".git/no-hooks"]).map(drop)
+}
+
+pub fn check_out(clone: &Path, commit: &str) -> Result<()> {
+    git(
+        clone,
+        &["checkout", "--quiet", "--force", "--detach", commit, "--"],
+    )
+    .map(drop)
+}

@@ -3,5 +3,6 @@
 pub mod audit;
 pub mod fix;
 pub mod forecast;
+pub mod history;
 pub mod review;
 pub mod run;

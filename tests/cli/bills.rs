@@ -1,6 +1,8 @@
 //! Reports, caps and forecasts against the bills of a server that follows OpenAI's and OpenRouter's
 //! rules.
 
+mod history;
+
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -81,6 +83,7 @@ fn a_cap_holds_with_the_users_own_key_and_with_tokens_smaller_than_allowed_for()
             .run(ROUTED_CLAUDE, &hosted.server, &flags)
             .exits(3)
             .json();
+        lab.resume("").exits(3);
         assert!((0.25..=0.48).contains(&hosted.bill()), "{}", hosted.bill());
         assert!((total(&report, "/usd") - hosted.bill()).abs() < 1e-9);
     }
