@@ -67,7 +67,7 @@ impl Material {
     }
 
     pub(super) fn run_gates(&mut self, run_checks: bool) -> Result<()> {
-        self.gates.lint = gate::lint(&self.corpus);
+        self.gates.lint = gate::lint_by(&self.corpus, &self.checklist);
         if run_checks {
             let verification = gate::verify(&self.corpus, &self.check_options)?;
             self.checks = verification.checks;

@@ -182,7 +182,9 @@ impl OpenSource {
         material.run_gates(experiment.run_checks)?;
         if let Self::Sampled { whole, .. } = self {
             // A link to a note outside the sample is not broken.
-            let broken: HashSet<_> = gate::lint(&whole.corpus).into_iter().collect();
+            let broken: HashSet<_> = gate::lint_by(&whole.corpus, &whole.checklist)
+                .into_iter()
+                .collect();
             material
                 .gates
                 .lint
