@@ -49,7 +49,7 @@ pub struct Args {
     /// The arm and its settings, as `report --export-arm` writes them; flags override it
     #[arg(long, value_name = "FILE")]
     arm: Option<PathBuf>,
-    /// One arm, as KIND[:N][+hops=H][+votes=M][+verifier]; lint needs no model [default: solo]
+    /// One arm, as KIND[:N][+rounds=R][+hops=H][+votes=M][+verifier]; lint needs no model [default: solo]
     #[arg(long, value_name = "ARM", value_delimiter = ',')]
     arms: Vec<Arm>,
     /// Lens files, folders of them, or builtin:NAME [default: those of fanaudit.toml, else

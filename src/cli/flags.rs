@@ -72,7 +72,7 @@ impl CorpusFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct ComparisonFlags {
-    /// Each is KIND[:N][+hops=H][+votes=M][+verifier]; the kinds are solo, panel, repeat, shard, grid, lint
+    /// Each is KIND[:N][+rounds=R][+hops=H][+votes=M][+verifier]; the kinds are solo, panel, repeat, shard, grid, lint
     /// and prove [default: solo,panel]
     #[arg(long, value_name = "ARMS", value_delimiter = ',')]
     arms: Vec<Arm>,
@@ -119,7 +119,7 @@ pub struct AgentFlags {
     /// How agents read the corpus [default: inline]
     #[arg(long, value_enum)]
     access: Option<Access>,
-    /// A sentence for every agent, such as "Assume that violations exist."
+    /// A sentence for every agent, or "" for none [default: one that asks it to be exhaustive]
     #[arg(long, value_name = "TEXT")]
     stance: Option<String>,
     /// The model's context window [default: from the price file]

@@ -8,6 +8,7 @@ mod doctor;
 mod fix;
 mod flags;
 mod generate;
+mod help;
 mod import;
 mod init;
 mod launch;
@@ -25,7 +26,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::base::text::tell;
 
@@ -95,7 +96,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
 
 /// Runs the `fanaudit` command with the arguments of this process.
 pub fn main() -> ExitCode {
-    match dispatch(Cli::parse().command) {
+    let matches = help::grouped(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match dispatch(cli.command) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
             tell(&format!("error: {error:#}"));
