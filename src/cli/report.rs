@@ -21,6 +21,7 @@ const PAGE: &str = "report.html";
   fanaudit report runs/pilot
   fanaudit report runs/pilot --key corrected.toml --format json
   fanaudit report runs/part-1 runs/part-2 --html sweep.html --svg plots
+  fanaudit report runs/wiki runs/handbook --together
   fanaudit report runs/pilot --export-arm winner.toml")]
 pub struct Args {
     /// Run folders, or files that --share wrote
@@ -56,14 +57,20 @@ pub struct Args {
     /// reads it
     #[arg(long, value_name = "FILE")]
     share: Option<PathBuf>,
+    /// Reports on comparisons of the same arms on different corpora as one, with a trial for each
+    #[arg(long, conflicts_with_all = ["key", "share", "export_key"])]
+    together: bool,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
     if let Some(path) = &args.verdicts {
         ensure!(path.is_file(), "{} is not a file", path.display());
     }
-    let runs =
+    let mut runs =
         crate::workflow::run::read(&args.runs, args.key.as_deref(), args.verdicts.as_deref())?;
+    if args.together {
+        runs = vec![shared::together(&runs).context("--together cannot join these runs")?];
+    }
     let analyses = runs.iter().map(analyse).collect_vec();
     if let Some(path) = &args.export_arm {
         export_arm(&analyses, args.arm.as_deref(), path)?;

@@ -61,7 +61,9 @@ impl Slot {
     pub fn id(&self) -> String {
         match &self.point {
             None => format!("trial-{}", self.number),
-            Some(Point::Size(docs)) => format!("trial-{}-size-{docs}", self.number),
+            Some(Point::Size(size) | Point::Tokens(size)) => {
+                format!("trial-{}-size-{size}", self.number)
+            }
             Some(Point::Rules(rules)) => format!("trial-{}-rules-{rules}", self.number),
             Some(Point::Model(_)) => format!("trial-{}-model-{}", self.number, self.position + 1),
         }

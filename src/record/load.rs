@@ -118,6 +118,7 @@ impl Loader<'_> {
         let checklist = once(self.folder, &mut self.checklists, &plan.checklist)?;
         let key = self.key(plan, &corpus, &checklist)?;
         let mut trial = TrialRecord {
+            shared_hash: None,
             number: plan.slot.number,
             seed: plan.slot.seed,
             point: plan.slot.point.clone(),

@@ -33,7 +33,7 @@ impl RunRecord {
         self.trials.first()?.pool.as_deref()
     }
 
-    /// In a comparison, each trial's key becomes the faults that were raised at its point.
+    /// In a comparison, each trial's key becomes the faults that were raised on its sample.
     pub fn set_pool(&mut self, pool: Pool) {
         let pool = Arc::new(pool);
         let mut raised_at: HashMap<_, BTreeSet<usize>> = HashMap::new();
@@ -41,7 +41,7 @@ impl RunRecord {
             let findings = trial.arms.iter().flat_map(|arm| arm.raised());
             let positions = findings.filter_map(|(_, finding)| pool.position(finding));
             raised_at
-                .entry(trial.point.clone())
+                .entry((trial.seed, trial.point.clone()))
                 .or_default()
                 .extend(positions);
         }
@@ -52,12 +52,12 @@ impl RunRecord {
         };
         let keys: HashMap<_, _> = raised_at
             .into_iter()
-            .map(|(point, it)| (point, key(it)))
+            .map(|(sample, it)| (sample, key(it)))
             .collect();
         let compares = self.experiment.source.purpose() == Purpose::Compare;
         for trial in &mut self.trials {
             trial.pool = Some(pool.clone());
-            trial.key = compares.then(|| keys[&trial.point].clone());
+            trial.key = compares.then(|| keys[&(trial.seed, trial.point.clone())].clone());
         }
     }
 }

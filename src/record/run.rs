@@ -65,6 +65,8 @@ pub struct TrialRecord {
     pub seed: u64,
     pub point: Option<Point>,
     pub corpus: Arc<Corpus>,
+    /// In a shared result, whose notes are empty: the hash of the corpus that they stand for.
+    pub shared_hash: Option<String>,
     pub checklist: Arc<Checklist>,
     /// Read afresh or made again from its seed. An audit has none.
     pub key: Option<Arc<Key>>,

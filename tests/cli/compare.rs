@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::auditor::{arm, prompt, reports, says};
 use crate::support::lab::{Lab, finding, shown};
-use crate::support::server::{Received, Response, Server};
+use crate::support::server::{Billed, Received, Response, Server};
 use crate::support::{Ran, fanaudit, run};
 
 const NOTES: usize = 40;
@@ -15,7 +15,7 @@ const CONTROLS: &str = include_str!("../../src/plan/stage/judge/controls.toml");
 
 /// Every note is at fault. Solo finds the first five, and each lens those under its rule and one
 /// more, so that two lenses file most faults. One lens also objects to a title, which is sound.
-fn audit(request: &Received) -> Response {
+fn audit(request: &Received) -> Vec<Value> {
     let (notes, rules) = shown(request);
     let [rule] = rules[..] else {
         let text = prompt(request);
@@ -23,17 +23,15 @@ fn audit(request: &Received) -> Response {
         let first = (0..NOTES)
             .filter(|it| notes.contains(it) && !is_known(it) && *it < 8)
             .take(5);
-        return reports(first.map(|it| finding(it, 0, "Fired twice.")).collect());
+        return first.map(|it| finding(it, 0, "Fired twice.")).collect();
     };
     let own = notes
         .iter()
         .filter(|&&it| it % 5 == rule || it % 5 == (rule + 1) % 5);
     let title = (rule == 0 && notes.contains(&0)).then(|| finding(0, 0, "# Kiln 0"));
-    reports(
-        own.map(|&it| finding(it, rule, "Fired twice."))
-            .chain(title)
-            .collect(),
-    )
+    own.map(|&it| finding(it, rule, "Fired twice."))
+        .chain(title)
+        .collect()
 }
 
 fn claims(request: &Received) -> Vec<Value> {
@@ -74,7 +72,7 @@ fn verdict(claim: &Value, is_confirmed: bool) -> Value {
 
 fn judged_by(judge: impl Fn(&Value, &[Value]) -> Value + Send + Sync + 'static) -> Server {
     Server::start(move |request| match &claims(request)[..] {
-        [] => audit(request),
+        [] => reports(audit(request)),
         all => says(&json!({"verdicts": all.iter().map(|it| judge(it, all)).collect_vec()})),
     })
 }
@@ -550,5 +548,71 @@ fn init_writes_an_arm_with_rounds_and_an_audit_without_one_stays_solo() {
             .exits(1)
             .json();
         assert_eq!(audit["agents"]["total"], agents);
+    }
+}
+
+#[test]
+fn comparisons_on_different_corpora_are_reported_together() {
+    let server = Server::start(|request| {
+        let verdicts = claims(request)
+            .iter()
+            .map(|it| verdict(it, is_true(it)))
+            .collect_vec();
+        let reply = match verdicts.is_empty() {
+            true => json!({"findings": audit(request)}),
+            false => json!({"verdicts": verdicts}),
+        };
+        let tokens = prompt(request).len() as u64 / 4;
+        Response::chat(&reply.to_string(), &[], Billed::uncached(tokens, 100))
+    });
+    let here = Lab::new("");
+    let mut reports = Vec::new();
+    for (name, notes, flags) in [
+        ("small", 24, "--sizes 8,24"),
+        ("large", NOTES, "--sizes 16,40"),
+        ("margin", 32, "--sizes 12,32 --margin 0.2"),
+        ("one-size", 32, ""),
+    ] {
+        let lab = Lab::of_size(notes, 0, "");
+        reports.push(
+            compare(&lab, &server, &format!("{flags} --out out"))
+                .exits(0)
+                .json(),
+        );
+        command(&lab, "report out --share shared.json").exits(0);
+        std::fs::copy(lab.path("shared.json"), here.path(name)).unwrap();
+    }
+    let together = |runs: &str| command(&here, &format!("report {runs} --together --format json"));
+    let both = together("small large").exits(0).json();
+    assert_eq!(both["axis"], "tokens");
+    for point in 0..2 {
+        let at = |report: &Value| report["points"][point].clone();
+        for name in ["solo", "panel"] {
+            for count in ["hits", "defects", "false_positives"] {
+                let of = |report: &Value| arm(&at(report), name)[count].as_u64().unwrap();
+                assert_eq!(
+                    of(&both),
+                    of(&reports[0]) + of(&reports[1]),
+                    "{name} {count}"
+                );
+            }
+        }
+        let paired = |report: &Value| at(report)["comparisons"][0]["paired"].clone();
+        let faults = |report: &Value| paired(report)["defects"].as_u64().unwrap();
+        assert_eq!(paired(&both)["seeds"], 2);
+        assert_eq!(faults(&both), faults(&reports[0]) + faults(&reports[1]));
+    }
+    let reversed = together("large small").exits(0).json();
+    assert_eq!(
+        figures(&reversed["crossovers"]),
+        figures(&both["crossovers"])
+    );
+    for (runs, cause) in [
+        ("small", "two comparisons or more"),
+        ("small small", "the same notes"),
+        ("small margin", "margin"),
+        ("small one-size", "number of sizes"),
+    ] {
+        assert!(together(runs).exits(2).stderr.contains(cause), "{runs}");
     }
 }

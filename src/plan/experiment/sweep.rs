@@ -32,6 +32,8 @@ pub enum Point {
     /// Rules in the checklist.
     Rules(usize),
     Model(String),
+    /// The size of samples from several corpora. Only a report has it, and no plan.
+    Tokens(usize),
 }
 
 impl Sweep {

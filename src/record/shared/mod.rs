@@ -2,11 +2,13 @@
 //! a comparison. Notes and findings are numbers in it, so it holds no text, path or claim.
 
 mod read;
+mod together;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub use read::read;
+pub use together::together;
 pub use write::to_json;
 
 use super::run::{CallRecord, Ending};
@@ -30,7 +32,7 @@ struct Shared {
     judge: Option<SharedJudge>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct SharedLens {
     name: String,
     rules: Vec<String>,

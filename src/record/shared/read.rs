@@ -39,25 +39,19 @@ fn notes(numbers: Vec<usize>) -> BTreeSet<String> {
 }
 
 impl Shared {
-    fn into_record(self) -> Result<RunRecord> {
+    pub(super) fn into_record(self) -> Result<RunRecord> {
         let experiment = self.settings.parse(Purpose::Compare)?;
         experiment.arms.iter().try_for_each(|arm| arm.validate())?;
         let checklist = Arc::new(Checklist {
             lenses: self.lenses.into_iter().map(SharedLens::into_lens).collect(),
         });
         let empty = |it: SharedCorpus| {
-            Corpus::from_texts(
-                notes(it.notes)
-                    .into_iter()
-                    .map(|path| (path, String::new())),
-            )
+            let texts = notes(it.notes)
+                .into_iter()
+                .map(|path| (path, String::new()));
+            (Arc::new(Corpus::from_texts(texts)), it.hash)
         };
-        let corpora = self
-            .corpora
-            .into_iter()
-            .map(empty)
-            .map(Arc::new)
-            .collect_vec();
+        let corpora = self.corpora.into_iter().map(empty).collect_vec();
         let faults: Vec<Fault> = (1..)
             .zip(self.faults)
             .map(|(number, it)| it.into_fault(number))
@@ -79,14 +73,14 @@ impl Shared {
                     refuted: findings.named(&shared.refuted)?.into_iter().collect(),
                 })
             });
+            let (corpus, hash) = (corpora.get(trial.corpus).cloned())
+                .context("a trial names a corpus that is not there")?;
             Ok(TrialRecord {
                 number: trial.number,
                 seed: trial.seed,
                 point: trial.point,
-                corpus: corpora
-                    .get(trial.corpus)
-                    .context("a trial names a corpus that is not there")?
-                    .clone(),
+                corpus,
+                shared_hash: Some(hash),
                 checklist: checklist.clone(),
                 key: None,
                 identity: Identity::Fault,

@@ -12,29 +12,43 @@ use crate::plan::experiment::{AgentSettings, Purpose, SourceSettings, Spending};
 use crate::record::run::{AgentRecord, RunRecord};
 
 pub fn to_json(run: &RunRecord) -> Result<String> {
+    let shared = shared(run, FirstNumbers::default());
+    Ok(
+        serde_json::to_string(&shared.context("only the result of `compare` can be shared")?)?
+            + "\n",
+    )
+}
+
+/// Where the numbering starts, so that several comparisons can stand in one record.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FirstNumbers {
+    pub note: usize,
+    pub finding: usize,
+    pub corpus: usize,
+}
+
+/// `None` unless the run is a comparison.
+pub(super) fn shared(run: &RunRecord, first: FirstNumbers) -> Option<Shared> {
     let compared = run
         .pool()
         .filter(|_| run.experiment.source.purpose() == Purpose::Compare);
-    let (pool, whole) = compared
-        .zip(run.largest_trial())
-        .context("only the result of `compare` can be shared")?;
+    let (pool, whole) = compared.zip(run.largest_trial())?;
     let all_findings = pool.faults.iter().flat_map(|it| &it.findings);
     let numbers = Numbers {
         notes: whole
             .corpus
             .texts()
             .map(|(path, _)| path)
-            .zip(0..)
+            .zip(first.note..)
             .collect(),
-        findings: all_findings.zip(0..).collect(),
+        findings: all_findings.zip(first.finding..).collect(),
     };
     let corpora = run
         .trials
         .iter()
-        .map(|it| &it.corpus)
-        .unique_by(|it| Arc::as_ptr(it))
+        .unique_by(|it| Arc::as_ptr(&it.corpus))
         .collect_vec();
-    let shared = Shared {
+    Some(Shared {
         version: VERSION,
         fanaudit: env!("CARGO_PKG_VERSION").to_owned(),
         date: run.date.clone(),
@@ -46,9 +60,9 @@ pub fn to_json(run: &RunRecord) -> Result<String> {
             })
             .collect(),
         corpora: (corpora.iter())
-            .map(|corpus| SharedCorpus {
-                hash: corpus.hash(),
-                notes: numbers.notes(corpus.documents()),
+            .map(|trial| SharedCorpus {
+                hash: (trial.shared_hash.clone()).unwrap_or_else(|| trial.corpus.hash()),
+                notes: numbers.notes(trial.corpus.documents()),
             })
             .collect(),
         faults: (pool.faults.iter())
@@ -68,10 +82,11 @@ pub fn to_json(run: &RunRecord) -> Result<String> {
                 number: trial.number,
                 seed: trial.seed,
                 point: trial.point.clone(),
-                corpus: corpora
-                    .iter()
-                    .position(|it| Arc::ptr_eq(it, &trial.corpus))
-                    .unwrap_or_default(),
+                corpus: first.corpus
+                    + corpora
+                        .iter()
+                        .position(|it| Arc::ptr_eq(&it.corpus, &trial.corpus))
+                        .unwrap_or_default(),
                 arms: (trial.arms.iter())
                     .map(|arm| SharedArm {
                         model: arm.model.as_deref().map(model_name),
@@ -89,8 +104,7 @@ pub fn to_json(run: &RunRecord) -> Result<String> {
             unanswered: judge.unanswered,
             agents: numbers.agents(&judge.agents),
         }),
-    };
-    Ok(serde_json::to_string(&shared)? + "\n")
+    })
 }
 
 /// The name of a `command` model is a command line, which may hold paths.

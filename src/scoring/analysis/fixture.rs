@@ -175,6 +175,7 @@ pub fn panel(findings: Vec<Finding>) -> ArmRecord {
 pub fn on_notebook(arms: Vec<ArmRecord>) -> TrialRecord {
     TrialRecord {
         number: 1,
+        shared_hash: None,
         seed: 1,
         point: None,
         corpus: Arc::new(builtin_notebook()),

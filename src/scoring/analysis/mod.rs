@@ -44,6 +44,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::base::number::whole;
 use crate::input::pool::FaultStatus;
 use crate::plan::agent::Access;
 use crate::plan::arm::{Arm, Kind};
@@ -101,6 +102,7 @@ pub enum Axis {
     Size,
     Rules,
     Model,
+    Tokens,
 }
 
 impl Axis {
@@ -109,6 +111,7 @@ impl Axis {
             Point::Size(_) => Self::Size,
             Point::Rules(_) => Self::Rules,
             Point::Model(_) => Self::Model,
+            Point::Tokens(_) => Self::Tokens,
         }
     }
 
@@ -118,6 +121,7 @@ impl Axis {
             Self::Size => "documents",
             Self::Rules => "rules",
             Self::Model => "models",
+            Self::Tokens => "tokens",
         }
     }
 }
@@ -125,7 +129,7 @@ impl Axis {
 /// Models have no order, and so no value.
 pub fn axis_value(point: &Point) -> Option<f64> {
     match point {
-        Point::Size(value) | Point::Rules(value) => Some(*value as f64),
+        Point::Size(value) | Point::Rules(value) | Point::Tokens(value) => Some(*value as f64),
         Point::Model(_) => None,
     }
 }
@@ -133,6 +137,7 @@ pub fn axis_value(point: &Point) -> Option<f64> {
 pub fn point_label(point: &Point) -> String {
     match point {
         Point::Size(value) | Point::Rules(value) => format!("{value} {}", Axis::of(point).unit()),
+        Point::Tokens(value) => format!("{} tokens", whole(*value as f64)),
         Point::Model(model) => model.clone(),
     }
 }

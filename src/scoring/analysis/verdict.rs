@@ -267,7 +267,7 @@ fn candidates<'a>(
     }
     let of_models = points.iter().filter_map(|at| match &at.point {
         Point::Model(model) => Some(at.comparisons.iter().map(|it| plain(it, Some(model)))),
-        Point::Size(_) | Point::Rules(_) => None,
+        Point::Size(_) | Point::Rules(_) | Point::Tokens(_) => None,
     });
     let of_crossovers = crossovers
         .iter()

@@ -148,6 +148,15 @@ pub struct ControlScore {
     pub dismissed: usize,
 }
 
+impl std::ops::AddAssign for ControlScore {
+    fn add_assign(&mut self, other: Self) {
+        self.true_claims += other.true_claims;
+        self.confirmed += other.confirmed;
+        self.false_claims += other.false_claims;
+        self.dismissed += other.dismissed;
+    }
+}
+
 impl ControlScore {
     /// A control that gets no ruling counts against the judge.
     pub fn add(&mut self, is_true: bool, ruled: Option<bool>) {
