@@ -15,6 +15,7 @@ const ARM: &str = "arm.toml";
 /// Writes a starter experiment, the recommended arm, lenses and fanaudit.toml to edit
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  fanaudit init --settings-only
   fanaudit init study
   fanaudit init study --plant ~/wiki")]
 pub struct Args {
@@ -27,9 +28,17 @@ pub struct Args {
     /// The built-in lenses to copy [default: notebook, or general with --plant]
     #[arg(long, value_name = "SET", value_parser = PossibleValuesParser::new(builtin_names()))]
     lenses: Option<String>,
+    /// Writes fanaudit.toml and nothing else
+    #[arg(long, conflicts_with_all = ["plant", "lenses"])]
+    settings_only: bool,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
+    let settings = args.dir.join(Settings::FILE);
+    if args.settings_only {
+        let text = Settings::starter(&args.dir)?;
+        return write_all(&[(settings, text)]).map(|()| Exit::Done);
+    }
     let source = match &args.plant {
         Some(notes) => {
             let notes = dunce::canonicalize(notes)
@@ -63,27 +72,31 @@ pub fn execute(args: Args) -> Result<Exit> {
         .collect();
     // Settings apply only to notes in or below their own folder.
     let notes = real_path(args.plant.as_ref().unwrap_or(&args.dir))?;
-    let settings = args.dir.join(Settings::FILE);
     if notes.starts_with(real_path(&args.dir)?) && settings.symlink_metadata().is_err() {
         files.push((settings, Settings::starter(&args.dir)?));
     }
-    for (path, _) in &files {
-        ensure!(
-            path.symlink_metadata().is_err(),
-            "{} already exists; nothing was written",
-            path.display()
-        );
-    }
-    for (path, text) in &files {
-        std::fs::create_dir_all(args.dir.join("lenses"))
-            .with_context(|| format!("cannot create {}", path.display()))?;
-        write_new(path, text)?;
-        output::print(&format!("{}\n", path.display()))?;
-    }
+    write_all(&files)?;
     let experiment = args.dir.join(EXPERIMENT);
     output::notice(&format!(
         "next: fanaudit run {} --model PROVIDER/NAME --dry-run",
         experiment.display()
     ));
     Ok(Exit::Done)
+}
+
+fn write_all(files: &[(PathBuf, String)]) -> Result<()> {
+    for (path, _) in files {
+        ensure!(
+            path.symlink_metadata().is_err(),
+            "{} already exists; nothing was written",
+            path.display()
+        );
+    }
+    for (path, text) in files {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))
+            .with_context(|| format!("cannot create {}", path.display()))?;
+        write_new(path, text)?;
+        output::print(&format!("{}\n", path.display()))?;
+    }
+    Ok(())
 }

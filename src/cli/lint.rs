@@ -12,6 +12,7 @@ use crate::input::corpus::{Chosen, Corpus, Overrides};
 use crate::input::finding::Finding;
 use crate::input::gate::{self, Problem, Unchecked};
 use crate::input::git;
+use crate::plan::source::idle_rules;
 use crate::report::number::plural;
 use crate::report::table::Tone;
 use crate::report::work::{Fault, Origins, Weight, WorkList};
@@ -98,8 +99,11 @@ pub fn execute(args: Args) -> Result<Exit> {
     let lenses = [&args.lenses, &settings.lenses]
         .into_iter()
         .find(|it| !it.is_empty());
-    let checklist = Checklist::load(lenses.unwrap_or(&plant::default_lenses(corpus)))?;
+    let lenses = lenses.map_or_else(|| plant::default_lenses(corpus), Vec::clone);
+    let checklist = Checklist::load(&lenses)?.within(&corpus.paths_from_outer_roots());
     gate::refuse_unstated_rules(&checklist)?;
+    let idle = idle_rules(&lenses, corpus, &checklist)?;
+    idle.iter().for_each(|notice| output::notice(notice));
     let warned = warned_by(
         &args.warn,
         &args.fail,

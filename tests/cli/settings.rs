@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::audit::Wiki;
+use crate::audit::{Wiki, assert_has};
+use crate::support::server::{Billed, Received, Response, Server};
 use crate::support::{Ran, folder, run};
 
 fn fanaudit(dir: &Path, line: &str) -> Ran {
@@ -235,6 +236,40 @@ fn init_writes_settings_that_suit_the_site_and_keeps_any_that_exist() {
     assert_eq!(kept.unwrap(), "version = 1\n");
 }
 
+#[test]
+fn init_can_write_the_settings_alone_and_overwrites_nothing() {
+    let dir = folder(&[("book.toml", ""), ("src/a.md", "Fine.\n")]);
+    let written = fanaudit(dir.path(), "init --settings-only").exits(0).stdout;
+    assert_eq!(written, "./fanaudit.toml\n");
+    assert_eq!(lint(dir.path(), "src", &[])["generator"], "mdbook");
+    fanaudit(dir.path(), "init --settings-only").exits(2);
+}
+
+#[test]
+fn a_rule_for_a_folder_holds_when_only_that_folder_is_given() {
+    let from_settings = HOUSE_RULES.replace("runbooks/", "docs/runbooks/a");
+    let dir = folder(&[
+        ("mkdocs.yml", ""),
+        ("fanaudit.toml", "version = 1\n"),
+        ("site.toml", HOUSE_RULES),
+        ("top.toml", &from_settings),
+        ("docs/runbooks/a.md", "# A\n"),
+        ("docs/guides/a.md", "# A\n"),
+    ]);
+    for lens in ["site.toml", "top.toml"] {
+        let given = |path| format!("{path} --lenses {lens}");
+        lint(dir.path(), &given("docs"), &["runbooks/a.md:1"]);
+        lint(dir.path(), &given("docs/runbooks"), &["a.md:1"]);
+        fanaudit(
+            dir.path(),
+            &format!("audit {} --arms lint", given("docs/runbooks")),
+        )
+        .exits(1);
+        let elsewhere = fanaudit(dir.path(), &format!("lint {}", given("docs/guides"))).exits(0);
+        assert_has(&elsewhere.stderr, "`owned` applies to no document");
+    }
+}
+
 fn write(wiki: &Wiki, name: &str, text: &str) {
     std::fs::write(wiki.root().join(name), text).unwrap();
 }
@@ -290,6 +325,73 @@ fn agents_judge_mdx_and_only_what_was_asked_for() {
     let coverage = &narrowed.exits(0).json()["coverage"];
     assert_eq!(coverage["read"], json!(["runbooks/b.md"]));
     assert_eq!(coverage["out_of_scope"], 1);
+}
+
+/// Twelve notes, of which the first two are runbooks, and a lens for each of `scopes`.
+fn wiki_with_lenses(scopes: &[(&str, &str)]) -> Wiki {
+    let wiki = Wiki::new(&[]);
+    for number in 0..12 {
+        let place = if number < 2 { "runbooks" } else { "guides" };
+        let text = format!("word{number:02} ").repeat(300);
+        wiki.write(&format!("{place}/{number}.md"), &text);
+    }
+    std::fs::create_dir(wiki.root().join("lenses")).unwrap();
+    for (name, starts) in scopes {
+        let rule = format!("id = '{name}'\nholds = 'It holds.'\napplies_to = [{starts}]");
+        let lens = format!("version = 1\nname = '{name}'\n[[rule]]\n{rule}\n");
+        write(&wiki, &format!("lenses/{name}.toml"), &lens);
+    }
+    wiki
+}
+
+#[test]
+fn each_task_of_an_audit_is_sent_the_documents_to_which_its_rules_apply() {
+    let scopes = [
+        ("all", ""),
+        ("few", "'runbooks/'"),
+        ("most", "'guides/'"),
+        ("none", "'archive/'"),
+    ];
+    let wiki = wiki_with_lenses(&scopes);
+    let sent = |flags: &str| {
+        let nothing = r#"{"findings": []}"#;
+        let server = Server::start(|it| Response::reply_to(it, nothing, Billed::uncached(1, 1)));
+        let line = format!(
+            "audit notes --lenses lenses --model compat/m --base-url {} --format json {flags}",
+            server.url()
+        );
+        let forecast = wiki.run(&format!("{line} --dry-run")).exits(0).json();
+        let report = wiki.run(&line).exits(0).json();
+        assert_eq!(report["coverage"]["read"].as_array().unwrap().len(), 12);
+        assert_eq!(forecast["total"]["calls"], server.requests().len());
+        let summary = |request: &Received| {
+            let prompt = request.json.to_string();
+            let asked = |(name, _): &&(&str, &str)| prompt.contains(&format!("breach as `{name}`"));
+            let (judged, _) = prompt.split_once("context only").unwrap_or((&prompt, ""));
+            let (lens, _) = scopes.iter().find(asked).unwrap();
+            format!("{lens} {}", judged.matches(".md ===").count())
+        };
+        let mut sent: Vec<_> = server.requests().iter().map(summary).collect();
+        sent.sort();
+        (sent, report["coverage"]["pairs"]["compared"].clone())
+    };
+    // `most` reads the whole corpus from the cache, which costs less than a prompt of its own.
+    let (panel, pairs) = sent("--arms panel");
+    assert_eq!(panel, ["all 12", "few 2", "most 12"]);
+    assert_eq!(pairs, 12 * 11 / 2);
+    let (grid, _) = sent("--arms grid:12");
+    let tasks = |lens| grid.iter().filter(|it| it.starts_with(lens)).count();
+    assert_eq!(["all", "few", "most", "none"].map(tasks), [12, 1, 10, 0]);
+}
+
+#[test]
+fn without_a_cache_even_a_wide_lens_is_sent_its_own_documents() {
+    let wiki = wiki_with_lenses(&[("all", ""), ("most", "'guides/'")]);
+    wiki.write("runbooks/0.md", "WRONG\n");
+    wiki.write("guides/2.md", "WRONG\n");
+    let line = "audit notes --lenses lenses --arms panel --format json";
+    let report = wiki.with_model(line, &wiki.model("most")).exits(1).json();
+    assert_eq!(places(&report, "findings"), ["guides/2.md:1"]);
 }
 
 #[test]

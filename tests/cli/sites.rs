@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::audit::{Wiki, assert_has};
 use crate::support::{folder, run};
 
 fn targets(report: &Value, list: &str) -> Vec<String> {
@@ -395,7 +396,7 @@ fn wikis_put_the_label_first() {
         &["../issues"],
     );
 
-    let page = "[a](home) [b](./feeding) [c](/care/feeding) [d](old) [[start|home]] [e](gone) ![f](/uploads/1/a.png)\n";
+    let page = "[a](home) [b](./feeding) [c](/care/feeding) [d](old) [[start|home]] [e](gone) ![f](/uploads/0123456789/a.png) ![g](/uploads/a.png)\n";
     let files = [
         (".gitlab/redirects.yml", "old: home\n"),
         ("home.md", ""),
@@ -406,8 +407,8 @@ fn wikis_put_the_label_first() {
         ".",
         &files,
         Some("gitlab-wiki"),
-        &["gone"],
-        &["/uploads/1/a.png"],
+        &["gone", "/uploads/a.png"],
+        &["/uploads/0123456789/a.png"],
     );
 }
 
@@ -424,6 +425,78 @@ fn logseq() {
     ];
     let broken = ["../assets/gone.png", "00000000-0000-0000-0000-000000000002"];
     check(".", &files, Some("logseq"), &broken, &["no file yet"]);
+}
+
+#[test]
+fn logseq_reports_a_lone_reference_that_is_nearly_another_name() {
+    let page = "- [[Wintreing]] [[Honey flow]] [[Honey flow]] [[Hony flow]] [[Winterings]]\n\
+        - [[.NET]] [[Wintring]] [[Wintring]]\n";
+    let files = [
+        ("logseq/config.edn", "{}"),
+        ("pages/a.md", page),
+        ("pages/Wintering.md", "- Wrap the hives.\n"),
+    ];
+    let unchecked = [
+        "Honey flow",
+        "Honey flow",
+        "Winterings",
+        ".NET",
+        "Wintring",
+        "Wintring",
+    ];
+    let broken = ["Wintreing", "Hony flow"];
+    let report = check(".", &files, Some("logseq"), &broken, &unchecked);
+    assert_has(&report["findings"][1].to_string(), "Is `Honey flow` meant?");
+}
+
+#[test]
+fn since_reports_references_to_a_logseq_page_that_the_change_removed() {
+    let wiki = Wiki::new(&[
+        ("logseq/config.edn", "{}"),
+        ("pages/a.md", "- [[Swarm]] [[no file yet]] [[Comb]]\n"),
+        ("pages/Swarm.md", "- In May.\n"),
+        ("pages/Comb.md", "- Of wax.\n"),
+    ])
+    .committed();
+    wiki.git("mv notes/pages/Swarm.md notes/pages/Casts.md");
+    wiki.git("mv notes/pages/Comb.md notes/pages/Frames.md");
+    wiki.write("pages/Frames.md", "alias:: Comb\n\n- Of wax.\n");
+    let audit = |flags| wiki.run(&format!("audit notes --arms lint --format json {flags}"));
+    let report = audit("--since HEAD").exits(1).json();
+    assert_eq!(targets(&report, "findings"), ["Swarm"]);
+    audit("--since HEAD --ignore-links Swarm").exits(0);
+    audit("").exits(0);
+}
+
+#[test]
+fn a_definition_that_no_link_uses_is_reported_if_the_build_shows_it() {
+    let page = "<!-- badge [Hooked] -->\n\n[dead](a.md)\n\n[hooked]: gone-1.md\n[dead]: gone-2.md\n\
+        [sound]: a.md\n[//]: # (a remark)\n";
+    let files = [("mkdocs.yml", "hooks: [badges.py]\n"), ("docs/a.md", page)];
+    let generator = Some("mkdocs");
+    check("docs", &files, generator, &["gone-1.md"], &["gone-2.md"]);
+    let unhooked = [("mkdocs.yml", ""), files[1]];
+    check(
+        "docs",
+        &unhooked,
+        generator,
+        &[],
+        &["gone-1.md", "gone-2.md"],
+    );
+    check("docs", &files[1..], None, &[], &[]);
+
+    let files = [
+        ("book.toml", ""),
+        ("src/a.md", "See [hives][].\n\n{{#include links.md}}\n"),
+        ("src/links.md", "[hives]: gone-1.md\n[dead]: gone-2.md\n"),
+    ];
+    check(
+        "src",
+        &files,
+        Some("mdbook"),
+        &["gone-1.md"],
+        &["gone-2.md"],
+    );
 }
 
 #[test]

@@ -99,6 +99,23 @@ impl Checklist {
         Self { lenses }
     }
 
+    /// For a corpus that is a subfolder, so that `applies_to` may also start at a root above it.
+    /// `folders` are its paths from such roots.
+    pub fn within(mut self, folders: &[&str]) -> Self {
+        for rule in self.lenses.iter_mut().flat_map(|lens| &mut lens.rules) {
+            let starts = rule.applies_to.clone();
+            for folder in folders.iter().map(|folder| format!("{folder}/")) {
+                if starts.iter().any(|start| folder.starts_with(start)) {
+                    rule.applies_to.clear();
+                    break;
+                }
+                let inside = starts.iter().filter_map(|it| it.strip_prefix(&folder));
+                rule.applies_to.extend(inside.map(str::to_owned));
+            }
+        }
+        self
+    }
+
     /// The same lenses and rules in a seeded order.
     pub fn shuffled(&self, seed: u64) -> Self {
         let mut random = Random::new(seed, "checklist order");

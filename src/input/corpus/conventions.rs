@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use globset::GlobSet;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::file::File;
@@ -151,6 +152,7 @@ fn answer_key(link: &Link) -> String {
     let kind = match (link.field, link.kind, link.form) {
         (Some(field), ..) => field,
         (_, LinkKind::Wiki | LinkKind::Reference, _) => "wiki",
+        _ if link.is_unused => "unused",
         (.., Form::Markdown) => "markdown",
         (.., Form::Html) => "html",
         (.., Form::Address) => "address",
@@ -178,6 +180,15 @@ impl Corpus {
             }
         });
         found.unwrap_or(Target::Missing)
+    }
+
+    /// Its path from each root above it: a site's content folder, a vault, or the folder of the
+    /// settings.
+    pub fn paths_from_outer_roots(&self) -> Vec<&str> {
+        let conventions = &self.0.conventions;
+        let marked = conventions.wider.iter().map(|wider| &*wider.prefix);
+        let all = marked.chain(conventions.site.as_ref().and_then(Site::subfolder));
+        all.filter(|path| !path.is_empty()).unique().collect()
     }
 
     /// Whether it is ordinary Markdown without a site or settings, as format version 1 has it.

@@ -33,6 +33,12 @@ impl<'a> Events<'a> {
         Some(self.in_document(definition.span.clone()))
     }
 
+    /// The target and the place of every definition, in no order.
+    pub fn definitions(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        let definitions = self.parser.reference_definitions().iter();
+        definitions.map(|(_, it)| (&*it.dest, self.in_document(it.span.clone())))
+    }
+
     fn in_document(&self, span: Range<usize>) -> Range<usize> {
         self.body_start + span.start..self.body_start + span.end
     }

@@ -25,6 +25,8 @@ pub struct Link {
     pub span: Range<usize>,
     /// The reference field that holds it, such as `derived-from`.
     pub field: Option<&'static str>,
+    /// A definition that no link in the page uses.
+    pub(super) is_unused: bool,
     pub(super) form: Form,
 }
 
@@ -82,6 +84,7 @@ impl Link {
             line: lines.at(span.start),
             span,
             field: None,
+            is_unused: false,
             form: Form::Markdown,
         }
     }

@@ -197,6 +197,21 @@ fn read_with(extensions: Options, body: &mut Body, document: &mut Document) -> V
         reader.bare_urls(&event, &span);
         reader.read(event, span);
     }
+    if reading.syntax.reads_unused_definitions {
+        // Writers also use definitions as comments: `[//]: # (a remark)`.
+        let unused = events.definitions().filter(|(target, span)| {
+            !used_definitions.contains(&span.start) && is_address(target) && *target != "#"
+        });
+        let links = unused.filter_map(|(target, span)| {
+            let link = link_to(LinkKind::Markdown, target, span, lines, reading)?;
+            Some(Link {
+                is_unused: true,
+                ..link
+            })
+        });
+        document.links.extend(links);
+        document.links.sort_by_key(|link| link.span.start);
+    }
     prose
 }
 

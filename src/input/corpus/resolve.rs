@@ -85,15 +85,8 @@ impl Corpus {
             ..*link
         });
         let local = rooted.as_ref().unwrap_or(link);
-        let site = conventions
-            .site
-            .as_ref()
-            .filter(|site| rooted.is_some() || site.publishes(from));
-        let index = site.map(|site| {
-            self.0
-                .site_index
-                .get_or_init(|| Index::new(site, &self.0.files, conventions))
-        });
+        let site = (conventions.site.as_ref()).filter(|it| rooted.is_some() || it.publishes(from));
+        let index = site.and_then(|_| self.site_index());
         let target = match index {
             _ if is_template(&link.target) => Target::Unchecked(None),
             Some(index) if index.follows(local) => {
@@ -116,6 +109,26 @@ impl Corpus {
             true => Target::Unchecked(target.file()),
             false => target,
         }
+    }
+
+    /// The page that a broken link probably means, on a site where naming a page makes it.
+    pub fn probably_meant(&self, link: &Link) -> Option<&str> {
+        self.site_index()?.probably_meant(link)
+    }
+
+    /// Whether a link passes only because it makes its own page, which had a file in `earlier`.
+    pub fn has_lost_its_page(&self, from: &str, link: &Link, earlier: &Self) -> bool {
+        self.site_index().is_some_and(|now| now.names_page(link))
+            && self.resolve(from, link) == Target::Unchecked(None)
+            && !self.0.conventions.ignores(&link.target)
+            && (earlier.site_index()).is_some_and(|then| then.has_file_named(link))
+    }
+
+    fn site_index(&self) -> Option<&Index> {
+        let conventions = &self.0.conventions;
+        let site = conventions.site.as_ref()?;
+        let make = || Index::new(site, &self.0.files, conventions);
+        Some(self.0.site_index.get_or_init(make))
     }
 
     /// By the conventions of plain folders and vaults.

@@ -13,12 +13,14 @@ use crate::base::text;
 const VERSION: u32 = 1;
 const MAX_PATTERNS: usize = 10_000;
 /// Settings that someone may expect here, and that only a flag or an arm's file can give.
-const FLAGS_ONLY: [&str; 10] = [
+const FLAGS_ONLY: [&str; 12] = [
+    "agents",
     "arm",
     "arms",
     "base_url",
     "command",
     "header",
+    "judge",
     "model",
     "program",
     "provider",

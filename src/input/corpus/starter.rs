@@ -8,8 +8,15 @@ use itertools::Itertools;
 use super::Settings;
 use super::site::{Choice, Site};
 
-/// Folders that hold other people's pages, or a built copy of the site's own.
-const NOT_SOURCES: [&str; 4] = ["_build", "_site", "node_modules", "vendor"];
+/// Folders that hold other people's pages, or built or old copies of the site's own.
+const NOT_SOURCES: [&str; 6] = [
+    "_build",
+    "_site",
+    "logseq/bak",
+    "logseq/version-files",
+    "node_modules",
+    "vendor",
+];
 
 impl Settings {
     /// Settings to suit a folder, which need not exist yet.
@@ -41,7 +48,7 @@ impl Settings {
              # Absolute links that start with this are checked too.\n\
              {site_url}\n\
              {generator}\n\n\
-             # lenses = [\"lenses\"]\n\
+             # lenses = [\"builtin:general\", \"house-rules.toml\"]\n\
              # warn = [\"semantic\"]\n"
         ))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -74,6 +75,18 @@ pub fn lint(corpus: &Corpus) -> Vec<Finding> {
     per_document.collect()
 }
 
+/// Where naming a page makes it, only an earlier state shows that a link has lost its page.
+pub fn links_to_removed_pages(corpus: &Corpus, earlier: &Corpus) -> Vec<Finding> {
+    let per_document = parse_all(corpus).into_iter().flat_map(|(path, document)| {
+        let text = corpus.text(path).unwrap_or_default();
+        let links = document.links.iter();
+        let lost = links.filter(move |link| corpus.has_lost_its_page(path, link, earlier));
+        let why = "The change removed or renamed the page of that name, so an empty one opens.";
+        lost.map(move |link| broken_link(path, text, link, why.to_owned()))
+    });
+    per_document.dedup().collect()
+}
+
 pub fn problems(corpus: &Corpus) -> Vec<Problem> {
     let unread = corpus.unread_documents().map(|path| Problem {
         file: path.to_owned(),
@@ -141,7 +154,6 @@ fn stems(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option<Finding> {
-    let target = clip(&link.target);
     let observed_break = match corpus.resolve(path, link) {
         Target::Missing if corpus.must_resolve(path, link) => {
             match corpus.folder_for_stem(path, link) {
@@ -149,9 +161,12 @@ fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option
                     "No other note in {folder} has that name; a note elsewhere needs its path."
                 ),
                 None if link.field.is_some() => "No other file has that name.".to_owned(),
-                None if corpus.site().is_some() => {
-                    "The site has no such page, file or label.".to_owned()
-                }
+                None if corpus.site().is_some() => match corpus.probably_meant(link) {
+                    Some(meant) => format!(
+                        "An empty page opens, which nothing else names. Is `{meant}` meant?"
+                    ),
+                    None => "The site has no such page, file or label.".to_owned(),
+                },
                 None => "No file has that name.".to_owned(),
             }
         }
@@ -159,9 +174,14 @@ fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option
         Target::NoAnchorElsewhere => "That page has no such heading or anchor.".to_owned(),
         _ => return None,
     };
+    Some(broken_link(path, text, link, observed_break))
+}
+
+fn broken_link(path: &str, text: &str, link: &Link, observed_break: String) -> Finding {
+    let target = clip(&link.target);
     let written = text.get(link.span.clone()).unwrap_or_default();
     let written = clip(written.lines().next().unwrap_or_default());
-    Some(Finding {
+    Finding {
         rule: "dangling-link".to_owned(),
         file: path.to_owned(),
         line: link.line,
@@ -175,7 +195,7 @@ fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option
             observed_break,
         },
         related: Vec::new(),
-    })
+    }
 }
 
 fn missing_check(path: &str, text: &str, document: &Document) -> Option<Finding> {

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use lint::{
-    BUILT_IN_RULES, Problem, UNREADABLE_NOTE, Unchecked, lint, lint_summary, problems,
-    unchecked_links,
+    BUILT_IN_RULES, Problem, UNREADABLE_NOTE, Unchecked, links_to_removed_pages, lint,
+    lint_summary, problems, unchecked_links,
 };
 pub use prove::{FALSE_GREEN_CHECK, Proof, prove, prove_findings};
 pub use snippet::{snippet, snippets};

@@ -33,6 +33,8 @@ pub struct Material {
     pub room: u64,
     /// Shards that every arm uses in place of its own.
     pub shards: Option<Vec<Shard>>,
+    /// An audit's own division, in place of its arm's.
+    pub tasks: Option<Vec<Task>>,
     /// The share of its shards that an audit takes.
     pub part: Option<Part>,
     /// For the user to read.
@@ -54,6 +56,7 @@ impl Material {
             recheck: None,
             room: u64::MAX,
             shards: None,
+            tasks: None,
             part: None,
         }
     }
@@ -88,8 +91,9 @@ impl Material {
 
     pub fn tasks(&self, arm: &Arm) -> Vec<Task> {
         let divider = || Divider::new(&self.corpus, &self.gates.lint, arm, self.room);
-        let own = || arm.is_sharded().then(|| divider().of_arm(&self.checklist));
-        let tasks = arm.tasks_over(self.shards.clone().or_else(own), &self.checklist);
+        let shards = || arm.is_sharded().then(|| divider().of_arm(&self.checklist));
+        let own = || arm.tasks_over(self.shards.clone().or_else(shards), &self.checklist);
+        let tasks = self.tasks.clone().unwrap_or_else(own);
         let by_shard = tasks.chunk_by(Task::shares_documents);
         Part::share(self.part, by_shard)
             .flatten()

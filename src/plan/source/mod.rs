@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, ensure};
 
 pub use material::Material;
-pub use supplied::InputHashes;
+pub use supplied::{InputHashes, idle_rules};
 
 use super::division;
 use super::experiment::{Experiment, Point, Purpose, Source, Sweep};

@@ -117,7 +117,11 @@ fn lenses(source: &Source, corpus: &Corpus) -> Vec<String> {
 }
 
 /// A notice for each of the user's own rules that applies to no document.
-fn idle_rules(lenses: &[String], corpus: &Corpus, checklist: &Checklist) -> Result<Vec<String>> {
+pub fn idle_rules(
+    lenses: &[String],
+    corpus: &Corpus,
+    checklist: &Checklist,
+) -> Result<Vec<String>> {
     let (builtin, own): (Vec<_>, Vec<_>) =
         (lenses.iter().cloned()).partition(|spec| spec.starts_with("builtin:"));
     if own.is_empty() {

@@ -47,13 +47,13 @@ pub struct Change {
 
 impl Change {
     /// Compares the working tree, uncommitted and untracked files included. With `checks`, it
-    /// also runs the checks of the earlier commit.
+    /// also runs the checks of the earlier commit. It adds to `lint` what only a comparison shows.
     pub fn since(
         revision: &str,
         dir: &Path,
         corpus: &Corpus,
         checklist: &Checklist,
-        lint: &[Finding],
+        lint: &mut Vec<Finding>,
         checks: Option<&gate::Options>,
     ) -> Result<Self> {
         let commit = git::base(dir, revision)?;
@@ -86,6 +86,7 @@ impl Change {
             .filter(|path| corpus.document(path).is_some())
             .collect();
 
+        lint.extend(gate::links_to_removed_pages(corpus, earlier));
         let old_lint = gate::lint_by(earlier, checklist);
         // Taking a comment away brings a finding to light.
         let is_ignored = |corpus: &Corpus, it: &Finding| {

@@ -11,6 +11,7 @@ mod result;
 pub mod sarif;
 mod steps;
 mod stores;
+mod tasks;
 mod terms;
 mod text;
 

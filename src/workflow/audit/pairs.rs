@@ -22,9 +22,8 @@ pub struct Pairs {
 impl Pairs {
     pub fn of(corpus: &Corpus, agents: &[AgentRecord]) -> Self {
         let whole = std::cell::LazyCell::new(|| Shard::whole(corpus));
-        let by_shard = agents.iter().into_group_map_by(|agent| {
-            (agent.task.shard.as_ref()).map(|shard| (shard.judge.first(), shard.judge.len()))
-        });
+        let by_shard = (agents.iter())
+            .into_group_map_by(|agent| agent.task.shard.as_ref().map(|shard| &shard.judge));
         let shards = by_shard.values().map(|agents| {
             let shard = agents[0].task.shard.as_deref().unwrap_or_else(|| &whole);
             let have_replied = agents.iter().all(|it| it.ending == Ending::Replied);
@@ -35,14 +34,12 @@ impl Pairs {
 
     /// Each shard comes with whether it was read.
     fn over(corpus: &Corpus, shards: &[(&Shard, bool)]) -> Self {
-        let among = |count: usize| (count as u64 * count.saturating_sub(1) as u64) / 2;
         let documents = corpus.documents().count();
-        let judged: usize = shards.iter().map(|(shard, _)| shard.judge.len()).sum();
+        let judged = shards.iter().flat_map(|(shard, _)| &shard.judge);
+        let judged = judged.unique().count();
         let read = shards.iter().filter(|(_, is_read)| *is_read);
         let read = read.map(|&(shard, _)| shard).collect_vec();
-        let within: u64 = read.iter().map(|shard| among(shard.judge.len())).sum();
-        let compared = within + across(corpus, &read, false);
-        let at_all = within + across(corpus, &read, true);
+        let [compared, at_all] = [false, true].map(|it| shown_together(corpus, &read, it));
         let all = among(documents) - among(documents.saturating_sub(judged));
         Self {
             compared,
@@ -52,20 +49,33 @@ impl Pairs {
     }
 }
 
-/// The pairs of a judged document and one of its context, counted shard by shard so that they
-/// need not be listed.
-fn across(corpus: &Corpus, shards: &[&Shard], with_excerpts: bool) -> u64 {
-    let homes = shards.iter().enumerate();
-    let homes: HashMap<&str, usize> = homes
-        .flat_map(|(home, shard)| shard.judge.iter().map(move |path| (&**path, home)))
+fn among(count: usize) -> u64 {
+    (count as u64 * count.saturating_sub(1) as u64) / 2
+}
+
+/// The pairs of a judged document and another that was shown with it. So that they need not be
+/// listed, they are counted by sets of documents that the same shards judge.
+fn shown_together(corpus: &Corpus, shards: &[&Shard], with_excerpts: bool) -> u64 {
+    let judged = (shards.iter().enumerate())
+        .flat_map(|(number, shard)| shard.judge.iter().map(move |path| (&**path, number)));
+    let by_document = judged.into_group_map().into_iter();
+    let sets = by_document.map(|(path, numbers)| (numbers, path));
+    let sets = sets.into_group_map().into_iter().collect_vec();
+    let homes: HashMap<&str, usize> = (sets.iter().enumerate())
+        .flat_map(|(home, (_, paths))| paths.iter().map(move |&path| (path, home)))
         .collect();
     let mut shown: HashMap<(usize, usize), u64> = HashMap::new();
     let mut pairs = 0;
-    for (here, shard) in shards.iter().enumerate() {
-        let in_part = shard.excerpts.files().filter(|_| with_excerpts);
-        let files = shard.context.iter().map(String::as_str).chain(in_part);
-        for path in files.filter(|path| corpus.document(path).is_some()) {
-            pairs += shard.judge.len() as u64;
+    for (here, (numbers, paths)) in sets.iter().enumerate() {
+        pairs += among(paths.len());
+        let files = numbers.iter().flat_map(|&number| {
+            let in_part = shards[number].excerpts.files().filter(|_| with_excerpts);
+            shards[number].files().chain(in_part)
+        });
+        let is_other =
+            |path: &&str| corpus.document(path).is_some() && homes.get(path) != Some(&here);
+        for path in files.filter(is_other).unique() {
+            pairs += paths.len() as u64;
             if let Some(&home) = homes.get(path) {
                 *shown.entry((here, home)).or_default() += 1;
             }
@@ -95,5 +105,10 @@ mod tests {
             [pairs.compared, pairs.never_compared]
         };
         assert_eq!([counts(true), counts(false)], [[5, 5], [3, 7]]);
+
+        // A narrow lens judges some documents a second time, and adds only `b` beside `e`.
+        let (wide, narrow) = (shard("abc", ""), shard("b", "ae"));
+        let pairs = Pairs::over(&corpus, &[(&wide, true), (&narrow, true)]);
+        assert_eq!([pairs.compared, pairs.never_compared], [4, 5]);
     }
 }

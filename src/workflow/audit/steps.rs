@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::result::origins;
+use super::tasks::{Division, asks_about};
 use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, stores};
 use crate::base::file::write_whole;
 use crate::base::text;
@@ -17,6 +18,7 @@ use crate::input::pool::{Fault, Harm};
 use crate::input::{gate, git};
 use crate::plan::division::{self, Divider, Scope};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
+use crate::plan::model;
 use crate::plan::slot::Part;
 use crate::plan::source::{Material, OpenSource};
 use crate::record::run::RunRecord;
@@ -102,6 +104,7 @@ impl Prepared {
             "--min-harm needs a --judge to rate the harm"
         );
         let checklist = Checklist::load(experiment.source.lenses())?;
+        let checklist = checklist.within(&corpus.paths_from_outer_roots());
         let asks_model = experiment.arms[0].uses_model();
         if !asks_model {
             gate::refuse_unstated_rules(&checklist)?;
@@ -118,9 +121,9 @@ impl Prepared {
             .map(Baseline::replaced_at)
             .transpose()?;
 
-        let lint = gate::lint_by(&corpus, &checklist);
+        let mut lint = gate::lint_by(&corpus, &checklist);
         let checks = (experiment.run_checks && !is_dry_run).then_some(&check_options);
-        let since = |revision| Change::since(revision, dir, &corpus, &checklist, &lint, checks);
+        let since = |revision| Change::since(revision, dir, &corpus, &checklist, &mut lint, checks);
         let change = policy.since.as_deref().map(since).transpose()?;
         let scope = scope(
             &corpus,
@@ -140,9 +143,17 @@ impl Prepared {
              or use fewer --lenses"
         );
         let arm = &experiment.arms[0];
-        let divide = || Divider::new(&corpus, &lint, arm, room).of_audit(&checklist, scope);
+        let traits = experiment.model_for(arm, None).map(model::traits);
+        let division = traits.transpose()?.map(|traits| Division {
+            corpus: &corpus,
+            checklist: &checklist,
+            arm,
+            divider: Divider::new(&corpus, &lint, arm, room),
+            scope,
+            caches: traits.caches,
+        });
         let material = Material {
-            shards: asks_model.then(divide).flatten(),
+            tasks: division.map(|division| division.tasks()),
             part,
             check_options,
             ..Material::supplied(corpus, checklist, experiment.source.lenses())?
@@ -198,15 +209,10 @@ fn scope(
     change: Option<&Change>,
     for_agents: Option<&Checklist>,
 ) -> BTreeSet<String> {
-    let has_rule = |checklist: &Checklist, path| {
-        checklist
-            .rules()
-            .any(|rule| !rule.is_stated() && rule.can_apply_to(path))
-    };
     let judged = corpus.documents().filter(|path| {
         selection.holds(path)
             && change.is_none_or(|change| change.scope.contains(*path))
-            && for_agents.is_none_or(|checklist| has_rule(checklist, path))
+            && for_agents.is_none_or(|checklist| asks_about(checklist, path))
     });
     judged.map(str::to_owned).collect()
 }

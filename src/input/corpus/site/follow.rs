@@ -51,6 +51,8 @@ impl Index {
         let own = self.follow(page, link);
         if !own.is_broken() {
             return own;
+        } else if link.is_unused && !self.build_uses(page, link) {
+            return Target::Unchecked(None);
         }
         // The links of a fragment are read in the pages that include it.
         let includers = self.entries[page].included_by.iter().take(MAX_INCLUDERS);
@@ -136,6 +138,9 @@ impl Index {
                 },
             },
             Some(Found::OnDisk(_) | Found::Known) => Target::Elsewhere,
+            None if self.names_page(link) && self.probably_meant(link).is_none() => {
+                Target::Unchecked(None)
+            }
             None if is_left_to_plugin()
                 || self.is_built(page, link, &name)
                 || self.may_be_generated(page, link, &name) =>

@@ -40,6 +40,8 @@ pub struct Generator {
     pub includes: &'static [Lookup],
     /// A Markdown link reaches no file outside the folders of pages.
     pub is_confined: bool,
+    /// To name a page is to make it, so one without a file is not missing.
+    pub makes_named_pages: bool,
     /// Paths match in any letter case, and with a space for a hyphen.
     pub folds_paths: bool,
     pub folds_ids: bool,
@@ -102,6 +104,7 @@ impl Generator {
         sources: &[],
         includes: &[Lookup::File(Base::Here)],
         is_confined: false,
+        makes_named_pages: false,
         folds_paths: false,
         folds_ids: false,
         built_in_ids: None,

@@ -22,7 +22,8 @@ static ATTRIBUTES: LazyLock<Regex> =
 static EMOJI: LazyLock<Regex> = LazyLock::new(|| pattern(":[a-z0-9_+-]+:"));
 /// The part of a link that is not shown.
 static DESTINATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\]\([^()]*\)|\]\[[^\[\]]*\]"));
-static COMMENT_OR_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"<!--[^<>]*>|\{[{%][^{}]*\}"));
+pub static COMMENT_OR_TAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"<!--[^<>]*>|\{[{%][^{}]*\}"));
 
 #[derive(Debug, Default)]
 pub struct Ids {

@@ -9,6 +9,7 @@ use regex::Regex;
 
 use super::Site;
 use super::built::Built;
+use super::definitions::Labels;
 use super::folder::on_disk;
 use super::ids::{Ids, groups};
 use super::page::{Page, address, is_index, stem_of};
@@ -34,6 +35,7 @@ pub struct Entry {
     pub includes: Vec<Id>,
     pub included_by: Vec<Id>,
     pub ids: OnceLock<Ids>,
+    pub labels: OnceLock<Labels>,
 }
 
 #[derive(Debug)]
@@ -47,6 +49,8 @@ pub struct Index {
     pub(super) by_name: HashMap<String, Id>,
     pub(super) known: HashSet<String>,
     pub(super) by_label: HashMap<String, Id>,
+    /// By a mistyped name, the one that was probably meant.
+    pub(super) slips: OnceLock<HashMap<String, String>>,
     pub(super) generated: GlobSet,
     pub(super) built: Built,
     pub(super) plugin_links: Vec<(Form, Regex)>,
@@ -68,6 +72,7 @@ impl Index {
             by_name: HashMap::new(),
             known: HashSet::new(),
             by_label: HashMap::new(),
+            slips: OnceLock::new(),
             generated: GlobSet::empty(),
             built: Built::default(),
             plugin_links: plugin_links
@@ -125,6 +130,7 @@ impl Index {
             includes: Vec::new(),
             included_by: Vec::new(),
             ids: OnceLock::new(),
+            labels: OnceLock::new(),
         });
         self.entries.len() - 1
     }

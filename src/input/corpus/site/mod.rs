@@ -1,6 +1,7 @@
 //! A documentation site, read as its generator reads it. None of the site's code is run.
 
 mod built;
+mod definitions;
 mod find;
 mod folder;
 mod follow;
@@ -10,6 +11,7 @@ mod ids;
 mod index;
 mod layout;
 mod page;
+mod slips;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -93,12 +95,19 @@ impl Site {
 
     pub(super) fn syntax(&self, format: Format) -> Arc<Syntax> {
         match self.generator.formats.contains(&format) {
-            true => Arc::clone(
-                self.syntax
-                    .get_or_init(|| Arc::new((self.generator.syntax)())),
-            ),
+            true => Arc::clone(self.syntax.get_or_init(|| {
+                Arc::new(Syntax {
+                    reads_unused_definitions: true,
+                    ..(self.generator.syntax)()
+                })
+            })),
             false => Syntax::of(format),
         }
+    }
+
+    /// The corpus, from the folder of pages that holds it.
+    pub(super) fn subfolder(&self) -> Option<&str> {
+        self.layout.mount_of(&self.prefix).map(|(_, path)| path)
     }
 
     /// The folder of pages that holds the whole corpus, on disk.

@@ -28,6 +28,8 @@ pub struct Syntax {
     pub lacks_indented_code: bool,
     /// Of two definitions of a reference link, the later counts.
     pub takes_last_definition: bool,
+    /// A definition counts although no link uses it, since a template or a hook may.
+    pub reads_unused_definitions: bool,
     /// A wikilink is `[[label|page]]`.
     pub puts_label_first: bool,
     /// `+++` opens no front matter, as in corpora that format version 1 stored.

@@ -27,6 +27,7 @@ pub static GENERATOR: Generator = Generator {
         Lookup::File(Base::Search),
     ],
     sources: &[Lookup::Name],
+    makes_named_pages: true,
     folds_paths: true,
     labels: Some(r"(?mi)^[ \t-]*(?:id::|:(?:custom_)?id:) +([0-9a-f-]{36})"),
     ..Generator::USUAL
@@ -62,7 +63,7 @@ fn layout(folder: &Folder) -> Layout {
         let set = script::all(&config, &format!(r#":{name}-directory +"([^"]+)""#));
         folder.mount(set.first().unwrap_or(&name), "")
     };
-    let mut layout = Layout {
+    Layout {
         pages: ["pages", "journals"]
             .into_iter()
             .filter_map(place)
@@ -72,10 +73,7 @@ fn layout(folder: &Folder) -> Layout {
             .filter_map(|it| folder.locate(it))
             .collect(),
         ..Layout::default()
-    };
-    // To name a page is to make it, so one without a file is not missing. A path names a file.
-    layout.leave_to_plugin(&[Form::Markdown, Form::Source], "^[^./]");
-    layout
+    }
 }
 
 fn names(page: &Page) -> Vec<String> {

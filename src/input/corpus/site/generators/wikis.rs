@@ -67,7 +67,7 @@ pub static GITLAB: Generator = Generator {
         let mut layout = whole(folder);
         layout.slugs = vec![Slug::Github, Slug::Collapsed];
         // Files that were attached to the project are not in the wiki's repository.
-        layout.leave_to_plugin(&[Form::Markdown, Form::Html], "^/uploads/");
+        layout.leave_to_plugin(&[Form::Markdown, Form::Html], "^/uploads/[0-9a-f]{10,32}/");
         for (from, _) in folder.data(".gitlab/redirects.yml").entries() {
             layout.know(from);
         }
