@@ -7,7 +7,7 @@ use super::flags::{AgentFlags, ComparisonFlags};
 use super::launch::LaunchFlags;
 use crate::plan::experiment::{Purpose, Settings, SourceSettings, SweepSettings};
 
-/// Compares arms on the real faults of your own notes
+/// Measures whether several agents find more in your notes than one
 ///
 /// Runs each arm on the notes as they are, pools the findings into faults, and has a judge confirm
 /// or dismiss each without knowing who raised it. Exits 3 if an arm or the judge is incomplete.

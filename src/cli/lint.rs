@@ -34,7 +34,7 @@ enum Format {
     Csv,
 }
 
-/// Checks the mechanical rules, with no model
+/// Finds broken links, and other faults that need no model
 ///
 /// Finds dangling links in any folder of Markdown, and reads a documentation site as its generator
 /// does. In a notebook it also finds finding notes without a check, and experiments that no finding

@@ -20,7 +20,7 @@ use crate::workflow::run;
 /// Of the JSON output.
 const VERSION: u32 = 1;
 
-/// Asks whether the findings that no key covers are right, blind to the arm
+/// Asks you whether findings are right, without saying who raised them
 ///
 /// Shows each beside its source lines, in random order, and takes one key press: y, n, s to skip,
 /// m for more lines, u to undo, q to quit. Piped input gives one answer a line. Each verdict is
