@@ -206,6 +206,9 @@ fn a_question_has_a_patch_for_each_answer_and_none_in_the_fix() {
     let (wiki, server) = (audited(&[("a.md", FAULTY)]), agents(ask, ""));
     let text = fix(&wiki, &server, "--apply").exits(0).stdout;
     assert_has(&text, "1b) A's");
+    assert_has(&text, "no model checked them");
+    let patch = fs::read_to_string(wiki.root().join("run/fix/questions/1b.patch")).unwrap();
+    assert_has(&patch, "# Which port? Answer: A's (Passed lint. No model");
     assert_eq!(
         (note(&wiki, "a.md"), server.requests().len()),
         (FAULTY.into(), 1)
@@ -227,7 +230,7 @@ fn a_question_has_a_patch_for_each_answer_and_none_in_the_fix() {
 #[test]
 fn an_edit_that_code_or_the_checker_refuses_is_left_out_and_listed() {
     let guarded = "---\ncheck: exit 1\n---\nUse WRONG cites b.md 3\n";
-    let names = ["c", "d", "e", "f", "g", "h", "i", "j"].map(|name| format!("{name}.md"));
+    let names = ["c", "e", "f", "g", "h", "i", "j"].map(|name| format!("{name}.md"));
     let mut notes: Vec<_> = names.iter().map(|name| (&**name, guarded)).collect();
     notes.push(("data.txt", "WRONG\n"));
     let fixer = |finding: &Value| {
@@ -235,7 +238,6 @@ fn an_edit_that_code_or_the_checker_refuses_is_left_out_and_listed() {
         let put = |new| edit(file, 4, "WRONG", new);
         match file {
             "c.md" => mend(&[put("80"), edit(file, 2, "exit 1", "exit 0")]),
-            "d.md" => mend(&[put("8080")]),
             "e.md" => mend(&[put("[[nowhere]]")]),
             "f.md" => mend(&[edit("../auditor.sh", 1, "echo", "exit")]),
             "h.md" => json!({"action": "leave", "reason": "It is right."}),
@@ -250,7 +252,6 @@ fn an_edit_that_code_or_the_checker_refuses_is_left_out_and_listed() {
     let endings: Vec<_> = faults.zip(endings(&result)).collect();
     for (file, ending, reason) in [
         ("c.md", "no-valid-reply", "changes a check's command"),
-        ("d.md", "no-valid-reply", "`8080` is nowhere"),
         ("e.md", "lint-worse", "`nowhere`"),
         ("f.md", "no-valid-reply", "only a Markdown document"),
         ("g.md", "failed-check", "Read."),
@@ -264,6 +265,72 @@ fn an_edit_that_code_or_the_checker_refuses_is_left_out_and_listed() {
         assert_eq!(note(&wiki, file) == guarded, ending != "mended");
     }
     assert_eq!(note(&wiki, "data.txt"), "WRONG\n");
+}
+
+#[test]
+fn an_edit_that_invents_a_figure_waits_for_a_person() {
+    let invent = |_: &Value| mend(&[edit("a.md", 3, "WRONG", "8080")]);
+    let (wiki, server) = (audited(&[("a.md", FAULTY)]), agents(invent, ""));
+    let text = fix(&wiki, &server, "--apply").exits(0).stdout;
+    assert_has(&text, "The edit states `8080`, which no note");
+    assert_has(&text, "0 mended, 1 to answer");
+    assert_eq!(note(&wiki, "a.md"), FAULTY);
+    git_apply(&wiki, "questions/1a.patch");
+    assert_has(&note(&wiki, "a.md"), "port 8080");
+}
+
+#[test]
+fn a_question_is_asked_once_and_beside_those_that_it_overlaps() {
+    let ask = |finding: &Value| {
+        let (first, second) = match finding["file"].as_str().unwrap() {
+            "d.md" => ("d.md", edit("d.md", 3, "here", "there")),
+            "e.md" => ("e.md", edit("b.md", 3, "80", "WRONG")),
+            _ => ("a.md", edit("b.md", 3, "80", "WRONG")),
+        };
+        json!({"action": "ask", "question": format!("Port of {first}?"), "choices": [
+            {"answer": "One", "edits": [edit(first, 3, "WRONG", "80")]},
+            {"answer": "Other", "edits": [second]},
+        ]})
+    };
+    let notes = ["a.md", "c.md", "d.md", "e.md"].map(|name| (name, FAULTY));
+    let (wiki, server) = (audited(&notes), agents(ask, ""));
+    let text = fix(&wiki, &server, "").exits(0).stdout;
+    let asked = text
+        .lines()
+        .filter_map(|it| it.strip_prefix("    Port of "));
+    assert_eq!(asked.collect::<Vec<_>>(), ["a.md?", "e.md?", "d.md?"]);
+    assert_has(&text, "2. c.md:3");
+    assert_has(&text, "Decide this with 1:");
+    assert_has(&text, "4 to answer in 3 questions");
+}
+
+#[test]
+fn a_question_gives_way_to_lint_and_to_an_edit_that_is_kept() {
+    let fixer = |finding: &Value| {
+        let other = match finding["file"].as_str().unwrap() {
+            "a.md" | "c.md" => return obvious(finding),
+            "d.md" => edit("a.md", 3, "WRONG", "any"),
+            "e.md" => edit("c.md", 3, "WRONG", "any"),
+            _ => edit("b.md", 3, "80", "[[nowhere]]"),
+        };
+        json!({"action": "ask", "question": "Which?", "choices": [
+            {"answer": "One", "edits": obvious(finding)["edits"]},
+            {"answer": "Other", "edits": [other]},
+        ]})
+    };
+    let notes = ["a.md", "c.md", "d.md", "e.md", "f.md"].map(|name| (name, FAULTY));
+    let (wiki, server) = (audited(&notes), agents(fixer, "c.md:3"));
+    let result = fix(&wiki, &server, "--format json").exits(0).json();
+    assert_eq!(
+        endings(&result),
+        [
+            "mended",
+            "failed-check",
+            "overlap",
+            "question",
+            "lint-worse"
+        ]
+    );
 }
 
 #[test]

@@ -3,10 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use itertools::Itertools;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -35,12 +34,6 @@ An edit replaces `old` with `new` in a Markdown document. Copy `old` character f
 Your last message is one JSON object and nothing else, with one entry for every fault. Fields that an action does not use are empty:
 {"fixes": [{"fault": 1, "reason": "why this action", "action": "edit, ask or leave", "evidence": [{"file": "path", "quote": "copied exactly"}], "edits": [{"file": "path", "line": 1, "old": "text", "new": "text"}], "question": "", "choices": [{"answer": "one possible answer", "edits": []}]}]}
 "#;
-
-/// Numbers of several digits and web addresses, which a reader cannot tell from invented ones.
-static FACTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"https?://[^\s<>()\[\]`'\x22]*[\w/]|[0-9]+(?:[.,][0-9]+)+|[0-9]{3,}")
-        .expect("a fixed pattern")
-});
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Proposal {
@@ -142,11 +135,6 @@ fn proposal(entry: &Value, corpus: &Corpus, shown: &Excerpts) -> Result<Proposal
             let edits = edits(entry, corpus, shown)?;
             let quotes = list(entry, "evidence", 1, MAX_EDITS)?.iter();
             let evidence = quotes.map(|quote| batch::evidence(quote, corpus, shown));
-            if let Some(fact) = unsupported(&edits, corpus, shown) {
-                return Err(format!(
-                    "`{fact}` is nowhere in the text shown; ask about the fault, or leave it"
-                ));
-            }
             Ok(Proposal::Edit {
                 edits,
                 reason: batch::words(entry, "reason")?,
@@ -208,15 +196,4 @@ fn edits(entry: &Value, corpus: &Corpus, shown: &Excerpts) -> Result<Vec<Edit>, 
         Some(why) => Err(why),
         None => Ok(edits.into_iter().collect()),
     }
-}
-
-fn unsupported<'a>(edits: &'a [Edit], corpus: &Corpus, shown: &Excerpts) -> Option<&'a str> {
-    let lines = shown.files().flat_map(|file| shown.lines(corpus, file));
-    let known = lines.flat_map(|(_, line)| FACTS.find_iter(line).map(|it| it.as_str()));
-    let known: BTreeSet<&str> = known.collect();
-    let stated = edits.iter().flat_map(|edit| FACTS.find_iter(&edit.new));
-    // An anchor names a heading, which the checker sees.
-    let page = |fact: &'_ str| fact.split('#').next().unwrap_or_default().to_owned();
-    (stated.map(|fact| fact.as_str()))
-        .find(|fact| !known.iter().any(|known| page(known) == page(fact)))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::fault::{Cause, Fault, Outcome, Remedy, edits_of, places_of};
+use super::fault::{Cause, Fault, Outcome, Question, Remedy, edits_of, places_of};
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::plan::arm::Task;
@@ -98,7 +98,7 @@ pub fn take_proposals(faults: &mut [Fault], mut answers: Answers<Proposal>) {
                 });
             }
             Ok(Proposal::Ask { question, choices }) => {
-                fault.outcome = Outcome::Question { question, choices };
+                fault.outcome = Outcome::Question(Question::new(question, choices));
             }
             Ok(Proposal::Leave { reason }) => fault.leave(Cause::Declined, reason),
             Err(why) => fault.leave(Cause::NoValidReply, format!("from its fixer: {why}")),

@@ -30,10 +30,7 @@ pub enum Outcome {
     /// No checker has answered yet.
     Proposed(Remedy),
     Mended(Remedy),
-    Question {
-        question: String,
-        choices: Vec<Choice>,
-    },
+    Question(Question),
     Left {
         cause: Cause,
         reason: String,
@@ -49,6 +46,46 @@ pub struct Remedy {
     pub reason: String,
     /// What shows that the new text is right. A link that needed no model has none.
     pub evidence: Vec<Passage>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Question {
+    pub question: String,
+    pub choices: Vec<Choice>,
+    /// A checker has passed the edits of its answers. `lint` always has.
+    #[serde(default)]
+    pub checked: bool,
+    /// An earlier fault whose answers make the very same edits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<usize>,
+    /// An earlier fault whose answers edit some of the same words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlaps: Option<usize>,
+}
+
+impl Question {
+    pub fn new(question: String, choices: Vec<Choice>) -> Self {
+        Self {
+            question,
+            choices,
+            checked: false,
+            repeats: None,
+            overlaps: None,
+        }
+    }
+
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.choices.iter().flat_map(|choice| &choice.edits)
+    }
+
+    /// Goes with an answer's edits wherever they are read apart from the list of questions.
+    pub fn caption(&self, choice: &Choice) -> String {
+        let caution = match self.checked {
+            true => "",
+            false => " (Passed lint. No model checked this edit.)",
+        };
+        format!("{} Answer: {}{caution}", self.question, choice.answer)
+    }
 }
 
 /// Why a fault is left. Those that tell of a refused edit come first.
@@ -89,6 +126,21 @@ impl Fault {
         (self.findings().flat_map(places_of))
             .chain(self.edits().iter().map(|edit| (&*edit.file, edit.line)))
             .chain(evidence.map(|passage| (&*passage.file, passage.line)))
+            .collect()
+    }
+
+    pub fn question(&self) -> Option<&Question> {
+        match &self.outcome {
+            Outcome::Question(question) => Some(question),
+            _ => None,
+        }
+    }
+
+    /// Those of its places, and those that an answer would edit.
+    pub fn files(&self) -> BTreeSet<&str> {
+        let offered = self.question().into_iter().flat_map(Question::edits);
+        (self.places().into_iter().map(|(file, _)| file))
+            .chain(offered.map(|edit| &*edit.file))
             .collect()
     }
 

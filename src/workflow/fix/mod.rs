@@ -3,8 +3,10 @@
 mod agents;
 mod fault;
 mod links;
+mod names;
 mod notes;
 mod patch;
+mod questions;
 mod result;
 mod sarif;
 mod screen;

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::fault::{Cause, Fault, Outcome, edits_of};
 use super::notes::Notes;
 use super::work::{self, CHECKERS, Checking, FIXERS, Fixing};
-use super::{agents, sarif, screen};
+use super::{agents, questions, sarif, screen};
 use crate::base::file;
 use crate::input::edit::Edits;
 use crate::input::merge::Identity;
@@ -18,6 +18,7 @@ use crate::plan::fix::checker::Check;
 use crate::plan::fix::fixer::Fix;
 use crate::plan::stage::Inputs;
 use crate::record::run::{AgentRecord, Standing};
+use crate::report::table::one_line;
 use crate::scoring::analysis::Spend;
 use crate::workflow::run::ActiveRun;
 
@@ -115,7 +116,10 @@ pub fn finish(run: ActiveRun, apply: bool) -> Result<FixResult> {
         if is_finished {
             let read = |task: &_, replies: &_| check.verdicts(task, replies);
             agents::take_verdicts(&mut faults, agents::answers(&checkers, batches, read)?);
+            questions::ask_about_new_names(&mut faults, corpus);
             settle(&mut faults, checked, &notes);
+            screen::leave_spoilt_questions(&mut faults, &notes.audited);
+            questions::relate(&mut faults);
         }
         agents.extend(checkers);
     }
@@ -172,7 +176,7 @@ impl FixResult {
                 _ => Status::Incomplete,
             },
             mended: count(|it| matches!(it, Outcome::Mended(_))),
-            questions: count(|it| matches!(it, Outcome::Question { .. })),
+            questions: count(|it| matches!(it, Outcome::Question(_))),
             left: count(|it| matches!(it, Outcome::Left { .. })),
             open,
             patch: None,
@@ -193,13 +197,16 @@ impl FixResult {
     fn write(&mut self, sarif: Option<Value>, apply: bool) -> Result<()> {
         let (notes, edits) = (&self.notes, edits_of(&self.faults));
         for fault in &self.faults {
-            let Outcome::Question { choices, .. } = &fault.outcome else {
+            let Some(question) = fault.question() else {
                 continue;
             };
-            for (letter, choice) in ('a'..='z').zip(choices) {
+            for (letter, choice) in ('a'..='z').zip(&question.choices) {
                 let patch =
                     notes.patch(&edits, &edits.with(&choice.edits), CONTEXT_LINES_OF_ANSWER)?;
-                save(&self.patch_of_answer(fault, letter), &patch)?;
+                // Git passes over what stands before a patch.
+                let caption = format!("# {}\n", one_line(&question.caption(choice)));
+                let captioned = [caption.as_bytes(), &patch].concat();
+                save(&self.patch_of_answer(fault, letter), &captioned)?;
             }
         }
         let path = self.folder.join(PATCH_FILE);

@@ -22,8 +22,8 @@ pub fn with_fixes(mut log: Value, faults: &[Fault], notes: &Notes) -> Value {
     for (result, fault) in results.zip(faults) {
         let fixes = match &fault.outcome {
             Outcome::Mended(remedy) => vec![fix(&remedy.reason, &remedy.edits, notes)],
-            Outcome::Question { question, choices } => (choices.iter())
-                .map(|it| fix(&format!("{question} {}", it.answer), &it.edits, notes))
+            Outcome::Question(question) => (question.choices.iter())
+                .map(|it| fix(&question.caption(it), &it.edits, notes))
                 .collect(),
             _ => continue,
         };

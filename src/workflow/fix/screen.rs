@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::fault::{Cause, Fault, Outcome, edits_of};
+use super::fault::{Cause, Fault, Outcome, Question, edits_of};
 use crate::input::corpus::Corpus;
 use crate::input::edit::{Edit, Edits};
 use crate::input::gate;
@@ -15,69 +15,80 @@ type Complaint = (String, String, String);
 /// Leaves each fault that names a changed file, since the change may have mended it another way.
 pub fn leave_changed(faults: &mut [Fault], changed: &BTreeSet<String>) {
     for fault in faults.iter_mut().filter(|fault| !fault.is_left()) {
-        let choices = match &fault.outcome {
-            Outcome::Question { choices, .. } => &choices[..],
-            _ => &[],
-        };
-        let offered = choices
-            .iter()
-            .flat_map(|it| &it.edits)
-            .map(|edit| &*edit.file);
-        let files = (fault.places().into_iter().map(|(file, _)| file)).chain(offered);
-        let first = files
-            .filter(|file| changed.contains(*file))
-            .min()
-            .map(str::to_owned);
-        if let Some(file) = first {
+        let first = fault.files().into_iter().find(|it| changed.contains(*it));
+        if let Some(file) = first.map(str::to_owned) {
             fault.leave(Cause::Changed, format!("{file} is not as it was audited"));
         }
     }
 }
 
-/// Of two faults whose edits cannot both be made, leaves the later. A question gives way to an edit.
+/// Of two faults whose edits cannot both be made, leaves the later.
 pub fn leave_overlaps(faults: &mut [Fault]) {
-    let mut taken: HashMap<String, Vec<(usize, Edit)>> = HashMap::new();
-    let clash = |taken: &HashMap<String, Vec<(usize, Edit)>>, edit: &Edit| {
-        let mut others = taken.get(&edit.file)?.iter();
-        let (number, _) = others.find(|(_, other)| edit.clashes_with(other))?;
+    let mut taken = Taken::default();
+    for fault in faults {
+        if let Some(why) = taken.clash(fault.edits()) {
+            fault.leave(Cause::Overlap, why);
+        }
+        taken.add(fault);
+    }
+}
+
+/// By file, each edit with the number of its fault.
+#[derive(Default)]
+struct Taken(HashMap<String, Vec<(usize, Edit)>>);
+
+impl Taken {
+    fn add(&mut self, fault: &Fault) {
+        for edit in fault.edits() {
+            (self.0.entry(edit.file.clone()).or_default()).push((fault.number, edit.clone()));
+        }
+    }
+
+    fn clash(&self, edits: &[Edit]) -> Option<String> {
+        let (number, _) = edits.iter().find_map(|edit| {
+            let mut others = self.0.get(&edit.file)?.iter();
+            others.find(|(_, other)| edit.clashes_with(other))
+        })?;
         Some(format!(
             "the edit for fault {number} changes the same words"
         ))
-    };
-    for fault in faults.iter_mut() {
-        if let Some(why) = fault.edits().iter().find_map(|edit| clash(&taken, edit)) {
-            fault.leave(Cause::Overlap, why);
-        }
-        for edit in fault.edits() {
-            (taken.entry(edit.file.clone()).or_default()).push((fault.number, edit.clone()));
-        }
     }
-    leave_questions(faults, Cause::Overlap, |edits| {
-        edits.iter().find_map(|edit| clash(&taken, edit))
-    });
 }
 
-fn leave_questions(faults: &mut [Fault], cause: Cause, flaw: impl Fn(&[Edit]) -> Option<String>) {
+/// Leaves each question with an answer that cannot follow the patch, or makes `lint` worse after it.
+pub fn leave_spoilt_questions(faults: &mut [Fault], corpus: &Corpus) {
+    let (mut taken, before) = (Taken::default(), complaints(corpus));
+    faults.iter().for_each(|fault| taken.add(fault));
+    let kept = faults.iter().flat_map(Fault::edits).cloned().collect_vec();
+    let spoilt = |edits: &[Edit]| match taken.clash(edits) {
+        Some(why) => Some((Cause::Overlap, why)),
+        None => flaw(&kept.iter().chain(edits).collect(), corpus, &before)
+            .map(|why| (Cause::LintWorse, why)),
+    };
     for fault in faults {
-        if let Outcome::Question { question, choices } = &fault.outcome
-            && let Some(why) = choices.iter().find_map(|choice| flaw(&choice.edits))
+        if let Some(Question {
+            question, choices, ..
+        }) = fault.question()
+            && let Some((cause, why)) = choices.iter().find_map(|it| spoilt(&it.edits))
         {
-            fault.leave(cause, format!("{why}; the fixer asked: {question}"));
+            fault.leave(cause, format!("{why}; the question was: {question}"));
         }
     }
+}
+
+/// What is wrong with the edits together. `before` is what `lint` says without them.
+fn flaw(edits: &Edits, corpus: &Corpus, before: &HashMap<Complaint, usize>) -> Option<String> {
+    edits.refusal(corpus).or_else(|| {
+        let after = complaints(&edits.apply(corpus)).into_iter();
+        let new = after.filter(|(it, count)| before.get(it).is_none_or(|old| old < count));
+        new.map(|((_, file, claim), _)| format!("{file}: {claim}"))
+            .min()
+    })
 }
 
 /// Leaves each fault whose edits give `lint` something new to say, or change a command between them.
 pub fn leave_worse(faults: &mut [Fault], corpus: &Corpus) {
     let before = complaints(corpus);
-    let flaw = |edits: &Edits| {
-        edits.refusal(corpus).or_else(|| {
-            let after = complaints(&edits.apply(corpus)).into_iter();
-            let new = after.filter(|(it, count)| before.get(it).is_none_or(|old| old < count));
-            new.map(|((_, file, claim), _)| format!("{file}: {claim}"))
-                .min()
-        })
-    };
     // Most edits pass, so they are tried all at once, and only a group that fails is halved.
     let mut kept: Vec<Edit> = Vec::new();
     let mut groups = vec![
@@ -91,7 +102,8 @@ pub fn leave_worse(faults: &mut [Fault], corpus: &Corpus) {
             .iter()
             .flat_map(|&it| faults[it].edits().to_vec())
             .collect_vec();
-        match (flaw(&kept.iter().chain(&edits).collect()), &group[..]) {
+        let all = kept.iter().chain(&edits).collect();
+        match (flaw(&all, corpus, &before), &group[..]) {
             (None, _) | (_, []) => kept.extend(edits),
             (Some(why), &[only]) => faults[only].leave(Cause::LintWorse, why),
             (Some(_), _) => {
@@ -99,9 +111,6 @@ pub fn leave_worse(faults: &mut [Fault], corpus: &Corpus) {
             }
         }
     }
-    leave_questions(faults, Cause::LintWorse, |edits| {
-        flaw(&kept.iter().chain(edits).collect())
-    });
 }
 
 /// Leaves each fault of `lint`'s own that it still finds after the edits.
@@ -141,7 +150,7 @@ pub fn leave_dependants(faults: &mut [Fault], checked: &[Fault], corpus: &Corpus
             })
         };
         if matches!(then.outcome, Outcome::Proposed(_))
-            && !fault.is_left()
+            && fault.remedy().is_some()
             && let Some((number, _)) = dropped.iter().find(is_read)
         {
             let why =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::fault::{Cause, Fault, Outcome};
+use super::fault::{Cause, Fault, Outcome, Question};
 use super::result::{FixResult, Status};
 use crate::input::edit::Edit;
 use crate::report::number::{dollars_of, plural, total_tokens};
@@ -48,19 +48,41 @@ impl FixResult {
         part("Mended", entries.concat())
     }
 
+    fn asked(&self) -> impl Iterator<Item = (&Fault, &Question)> {
+        (self.faults.iter()).filter_map(|fault| Some((fault, fault.question()?)))
+    }
+
+    /// Each question once, under all of its faults, and next to any that it overlaps.
     fn question_part(&self) -> Vec<Line> {
-        let mut lines = Vec::new();
-        for fault in &self.faults {
-            let Outcome::Question { question, choices } = &fault.outcome else {
-                continue;
-            };
-            lines.extend([headline(fault), (2, question.clone())]);
-            for (letter, choice) in ('a'..='z').zip(choices) {
+        let distinct = self.asked().filter(|(_, it)| it.repeats.is_none());
+        let (checked, unchecked): (Vec<_>, Vec<_>) = distinct
+            .sorted_by_key(|(fault, it)| it.overlaps.unwrap_or(fault.number))
+            .partition(|(_, it)| it.checked);
+        let lines = |(fault, question): (&Fault, &Question)| {
+            let again = (self.asked()).filter(|(_, it)| it.repeats == Some(fault.number));
+            let mut lines = vec![headline(fault)];
+            lines.extend(again.map(|(fault, _)| headline(fault)));
+            lines.push((2, question.question.clone()));
+            lines.extend(question.overlaps.map(|other| {
+                let advice =
+                    format!("Decide this with {other}: their answers edit the same words.");
+                (2, advice)
+            }));
+            for (letter, choice) in ('a'..='z').zip(&question.choices) {
                 lines.push((2, format!("{}{letter}) {}", fault.number, choice.answer)));
                 lines.extend(edit_lines(3, &choice.edits));
             }
-        }
-        part("Questions", lines)
+            lines
+        };
+        let parts = [
+            ("Edits to confirm", checked),
+            (
+                "Questions (the edits of each answer passed lint, but no model checked them)",
+                unchecked,
+            ),
+        ];
+        let parts = parts.map(|(title, asked)| part(title, asked.into_iter().map(lines).concat()));
+        parts.concat()
     }
 
     fn left_part(&self) -> Vec<Line> {
@@ -130,8 +152,7 @@ impl FixResult {
                 word(&self.folder)
             ));
         }
-        let is_question = |fault: &&Fault| matches!(fault.outcome, Outcome::Question { .. });
-        if let Some(first) = self.faults.iter().find(is_question) {
+        if let Some((first, _)) = self.asked().next() {
             let patch = self.patch_of_answer(first, 'a');
             lines.push(format!(
                 "Each answer has a patch, to follow that one. For {}a: git -C {} apply < {}",
@@ -140,8 +161,13 @@ impl FixResult {
                 word(&patch)
             ));
         }
+        let distinct = self.asked().filter(|(_, it)| it.repeats.is_none()).count();
+        let folded = match distinct < self.questions {
+            true => format!(" in {}", plural(distinct, "question")),
+            false => String::new(),
+        };
         lines.push(format!(
-            "Fix {}: of {faults}, {} mended, {} to answer and {} left.",
+            "Fix {}: of {faults}, {} mended, {} to answer{folded} and {} left.",
             match self.status {
                 Status::Complete => "complete",
                 Status::Incomplete => "INCOMPLETE",
