@@ -15,6 +15,7 @@ pub struct Note<'a> {
     pub sentences: Vec<Sentence>,
     pub links: Vec<Link>,
     pub lists: Vec<List>,
+    pub has_code_block: bool,
     /// `None` for a raw text.
     pub document: Option<&'a Document>,
     /// For each byte, whether it is code, a URL, markup, a quotation or front matter.
@@ -234,6 +235,16 @@ pub struct Said<'a> {
 impl Said<'_> {
     pub fn place(&self) -> Place {
         self.note.place(&self.sentence.block)
+    }
+
+    /// Whether it may be part of a procedure, and so take its subject from the steps before it.
+    pub fn is_step(&self) -> bool {
+        let (note, at) = (self.note, self.sentence.block.start);
+        let begun = &note.lists[..note.lists.partition_point(|list| list.span.start <= at)];
+        let is_numbered = |list: &List| {
+            (note.text[list.span.clone()].trim_start()).starts_with(|c: char| c.is_ascii_digit())
+        };
+        note.has_code_block || (begun.iter().rev()).any(|it| at < it.span.end && is_numbered(it))
     }
 
     pub fn same_block(&self, other: &Said) -> bool {

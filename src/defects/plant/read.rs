@@ -51,6 +51,7 @@ fn divide<'a>(corpus: &'a Corpus, path: &'a str) -> Option<Note<'a>> {
             sentences: Vec::new(),
             links: Vec::new(),
             lists: Vec::new(),
+            has_code_block: false,
             document,
             protected: vec![false; text.len()],
             line_starts: std::iter::once(0).chain(line_ends).collect(),
@@ -119,6 +120,7 @@ impl Reader<'_> {
     }
 
     fn open(&mut self, tag: Tag, span: Span) {
+        self.note.has_code_block |= matches!(tag, Tag::CodeBlock(_));
         let is_image = matches!(tag, Tag::Image { .. });
         if is_image || matches!(tag, Tag::CodeBlock(_) | Tag::Strikethrough) {
             self.hidden_until = self.hidden_until.max(span.end);

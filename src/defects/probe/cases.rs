@@ -1,6 +1,6 @@
 //! Which defects are compared with which clean places, and which of them are held out together.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use statrs::function::factorial::ln_binomial;
@@ -18,6 +18,9 @@ const MAX_CLEAN_PER_DEFECT: usize = 20;
 /// Below these, even a perfect tell might not reach significance.
 const MIN_DEFECTS: usize = 8;
 const MIN_LABELLINGS: f64 = 1e6;
+
+/// The share of its lines that a note keeps from one planting to another, at the least.
+const SAME_NOTE: f64 = 0.8;
 
 /// The files of one defect or twin. Its lines are left out: an auditor is not told them.
 pub type Case<'a> = Vec<&'a str>;
@@ -106,20 +109,51 @@ fn files(places: &[Place]) -> Case<'_> {
         .collect()
 }
 
+/// The defects of earlier corpora. One that recurs could be recognised by the note around it, which
+/// is memory and not a leak.
+#[derive(Default)]
+struct Seen<'a> {
+    texts: HashSet<Vec<&'a str>>,
+    by_files: HashMap<Case<'a>, Vec<HashSet<&'a str>>>,
+}
+
+impl<'a> Seen<'a> {
+    fn texts(corpus: &'a Corpus, case: &Case) -> Vec<&'a str> {
+        case.iter().filter_map(|file| corpus.text(file)).collect()
+    }
+
+    fn lines(corpus: &'a Corpus, case: &Case) -> HashSet<&'a str> {
+        let texts = Self::texts(corpus, case).into_iter();
+        texts.flat_map(str::lines).collect()
+    }
+
+    fn add(&mut self, corpus: &'a Corpus, case: &Case<'a>) {
+        self.texts.insert(Self::texts(corpus, case));
+        (self.by_files.entry(case.clone()).or_default()).push(Self::lines(corpus, case));
+    }
+
+    /// Word for word, or in the same notes with another wording of the edit.
+    fn has(&self, corpus: &'a Corpus, case: &Case<'a>) -> bool {
+        let lines = Self::lines(corpus, case);
+        let mut earlier = self.by_files.get(case).into_iter().flatten();
+        self.texts.contains(&Self::texts(corpus, case))
+            || earlier
+                .any(|it| lines.intersection(it).count() as f64 >= SAME_NOTE * lines.len() as f64)
+    }
+}
+
 fn groups_of<'a>(samples: &'a [(Corpus, Key)], rule: &Rule, random: &mut Random) -> Vec<Group<'a>> {
-    // A defect that recurs word for word could be recognised, which is memory and not a leak.
-    let mut seen: HashSet<Vec<Option<&str>>> = HashSet::new();
+    let mut seen = Seen::default();
     let mut groups = Vec::new();
     for (sample, (corpus, key)) in samples.iter().enumerate() {
-        let texts = |case: &Case| case.iter().map(|file| corpus.text(file)).collect_vec();
         let planted = key.defects.iter().filter(|defect| defect.rule == rule.id);
         let mut defects = planted
             .map(|defect| files(&defect.at))
             .unique()
             .collect_vec();
         let (mut clean, twins) = clean_cases(corpus, key, rule, &defects);
-        defects.retain(|case| !seen.contains(&texts(case)));
-        seen.extend(defects.iter().map(texts));
+        defects.retain(|case| !seen.has(corpus, case));
+        defects.iter().for_each(|case| seen.add(corpus, case));
         if defects.is_empty() {
             continue;
         }

@@ -90,22 +90,22 @@ impl ProbeReport {
 
     /// One line on whether the defects can be trusted, and what to do about it.
     pub fn advice(&self) -> String {
-        let leaking = self
-            .rules
-            .iter()
-            .filter(|it| it.verdict == LeakResult::Leak);
-        let rules: Vec<_> = leaking
-            .filter(|it| it.rule.is_some())
-            .map(RuleResult::name)
-            .collect();
-        let which = match rules.is_empty() {
-            true => "some plants".to_owned(),
-            false => format!("the {} plants", rules.join(" and ")),
+        let named = |verdict: LeakResult| {
+            let rules = self.rules.iter().filter(|it| it.verdict == verdict);
+            let rules: Vec<_> = rules.filter_map(|it| it.rule.as_deref()).collect();
+            (!rules.is_empty()).then_some(rules)
         };
+        let which = named(LeakResult::Leak).map_or("some plants".to_owned(), |rules| {
+            format!("the {} plants", rules.join(" and "))
+        });
+        let untested = named(LeakResult::TooFew).map_or(String::new(), |rules| {
+            format!(" (too few to test alone: {})", rules.join(", "))
+        });
         match self.verdict {
-            LeakResult::NoneFound => {
-                "The plants can be used: no surface clue gives them away. Skim the diffs, then run.".to_owned()
-            }
+            LeakResult::NoneFound => format!(
+                "The plants can be used: no surface clue gives them away{untested}. \
+                 Skim the diffs, then run."
+            ),
             LeakResult::Leak => format!(
                 "Use with care: surface clues give {which} away, so recall may be too high. \
                  Confirm with `fanaudit compare`."

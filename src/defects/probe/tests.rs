@@ -86,6 +86,24 @@ fn probe(samples: &[(Corpus, Key)]) -> ProbeReport {
     run(samples, &Checklist::load(&[]).unwrap(), 1)
 }
 
+#[test]
+fn a_defect_that_recurs_in_other_words_is_counted_once() {
+    let replanted = (0..10).map(|planting| {
+        let mut notes = notes(0);
+        for note in &mut notes {
+            note.text += &(0..9)
+                .map(|line| format!("Line {line}.\n"))
+                .collect::<String>();
+            if note.defect {
+                note.text += &format!("Wording {planting}.\n");
+            }
+        }
+        sample(notes)
+    });
+    let report = run(&replanted.collect::<Vec<_>>(), &first_rule(), 1);
+    assert_eq!((report.rules[0].defects, report.has_leak()), (2, false));
+}
+
 /// Probes the first rule alone, after `change` has been made to each of its defects.
 fn probe_defects(seeds: u64, mut change: impl FnMut(&mut Note)) -> ProbeReport {
     let samples = samples(0..seeds, |note| {

@@ -87,6 +87,7 @@ pub fn have_one_subject(a: &Said, b: &Said) -> bool {
     };
     let is_same_note = a.note.path == b.note.path;
     (mine.is_subset(theirs) || theirs.is_subset(mine))
+        && !are_parallel(a, b)
         && count(pattern!(
             r"(?i)^for (?:example|instance)\b|\b(?:assume|suppose)\b"
         )) == 0
@@ -97,6 +98,17 @@ pub fn have_one_subject(a: &Said, b: &Said) -> bool {
             1 => is_same_note,
             _ => false,
         }
+}
+
+/// Text that was copied for another system or environment keeps its words and changes its subject.
+/// It shows as a step of two procedures, under one heading of a template, or twice in one note.
+fn are_parallel(a: &Said, b: &Said) -> bool {
+    let (mine, theirs) = (a.sentence, b.sentence);
+    let is_copied = match a.note.path == b.note.path {
+        true => mine.stems == theirs.stems,
+        false => !mine.section.is_empty() && mine.section == theirs.section,
+    };
+    is_copied || (a.is_step() && b.is_step())
 }
 
 fn agree(a: &Sentence, b: &Sentence) -> bool {

@@ -51,6 +51,24 @@ fn a_parallel_claim_about_another_subject_is_no_evidence() {
 }
 
 #[test]
+fn a_sentence_that_was_copied_for_another_system_is_no_evidence() {
+    let claim = "The nightly job will copy 400 files to the archive.";
+    let declines = |files: &[(&str, &str)]| {
+        for rule in ["contradiction", "number-mismatch"] {
+            assert_declines(files, rule);
+        }
+    };
+    for frame in ["1. Log in.\n2. @", "@\n\n```\nrun\n```", "## Backups\n\n@"] {
+        let text = frame.replace('@', claim);
+        declines(&[("mail.md", &text), ("shop.md", &text)]);
+        let stated = [("mail.md", &*text), ("rules.md", claim)];
+        assert_offers(&stated, "contradiction", "mail.md", "will not", "rules.md");
+    }
+    let gap = "\n".repeat(10);
+    declines(&[("a.md", &format!("## Mail\n{claim}{gap}## Shop\n{claim}"))]);
+}
+
+#[test]
 fn a_reversal_that_nobody_would_write_is_declined() {
     for claim in [
         "Visiting engineers will receive the following door badges:",
