@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::ops::Range;
 
+use annotate_snippets::renderer::DEFAULT_TERM_WIDTH;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use rayon::prelude::*;
 
@@ -93,7 +94,9 @@ fn render(level: Level, corpus: &Corpus, finding: &Finding, quoted: Option<Marke
     } else {
         Renderer::plain()
     };
-    renderer.render(&[group]) + "\n"
+    let size = console::Term::stdout().size_checked();
+    let width = size.map_or(DEFAULT_TERM_WIDTH, |(_, columns)| columns.into());
+    renderer.term_width(width).render(&[group]) + "\n"
 }
 
 /// One line, and `more` after it.

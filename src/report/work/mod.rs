@@ -1,5 +1,6 @@
 //! An audit as a list of work: its result, its totals, and its faults with the worst first.
 
+mod columns;
 mod csv;
 mod github;
 mod markdown;
