@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::input::pool::{FaultStatus, Harm};
 use crate::plan::arm::{Arm, Kind, Policy};
 use crate::report::number::{dollars_of, plural, tokens_of, whole};
 use crate::report::plot::finds::{Finds, deciding_point, is_on_real_faults, mean};
@@ -14,6 +15,7 @@ pub struct Banner {
     pub scope: String,
     pub arms: Vec<ArmLine>,
     pub next: Option<Step>,
+    pub has_faults_to_fix: bool,
 }
 
 pub struct ArmLine {
@@ -54,10 +56,13 @@ impl Banner {
             scope: one_line(&match deciding_point(analysis) {
                 _ if is_context => "A verifier checks the same edits under each policy:".to_owned(),
                 Some(point) => format!("In an average trial with {}:", point_label(point)),
+                None if analysis.scored.len() == 1 => "In one trial:".to_owned(),
                 None => "In an average trial:".to_owned(),
             }),
             arms: lines.collect(),
             next: (!is_context).then(|| next_step(analysis)),
+            has_faults_to_fix: (analysis.faults.iter())
+                .any(|it| it.count(FaultStatus::Confirmed) > 0),
         }
     }
 }
@@ -160,7 +165,22 @@ fn found(analysis: &Analysis, finds: &Finds) -> String {
         let failed = plural(trials.with_failures, "trial");
         text += &format!("; an agent failed in {failed}");
     }
-    text + "."
+    text + "." + &misleading(analysis, finds).unwrap_or_default()
+}
+
+/// A sentence after a space. The faults name their arms over all trials, so it takes a run of one.
+fn misleading(analysis: &Analysis, finds: &Finds) -> Option<String> {
+    let faults = (analysis.faults.as_ref()).filter(|_| analysis.scored.len() == 1)?;
+    let misleading = faults.faults.iter().filter(|it| {
+        it.status == FaultStatus::Confirmed && it.harm.is_some_and(Harm::is_misleading)
+    });
+    let name = &*analysis.run.experiment.arms[finds.index].name;
+    let all = Some(misleading.clone().count()).filter(|&all| all > 0)?;
+    let found = misleading.filter(|it| it.arms.contains(&name)).count();
+    Some(format!(
+        " Of {} that would mislead a reader, it found {found}.",
+        plural(all, "fault")
+    ))
 }
 
 /// A sentence after a space, unless the arm has no cost to tell of.

@@ -10,6 +10,8 @@ const MOST_PROSE_BYTES: usize = 4_000;
 const MOST_MESSAGE_BYTES: usize = 32_000;
 const MOST_CITED_LINES: u32 = 20;
 const CONTEXT_LINES: u32 = 2;
+/// Where a paragraph is one line, whole lines of context would bury the cited one.
+const MOST_CONTEXT_BYTES: usize = 120;
 
 pub enum Block {
     Heading(String),
@@ -25,8 +27,23 @@ pub enum Block {
 
 pub struct Line {
     pub number: u32,
-    pub text: String,
+    /// Before the quote, the quote, and after it. Without a quote, all is in the first.
+    pub parts: [String; 3],
     pub is_cited: bool,
+}
+
+impl Line {
+    fn new(number: u32, text: &str, is_cited: bool, is_context: bool) -> Self {
+        let text = match is_context && text.len() > MOST_CONTEXT_BYTES {
+            true => printable(&text[..text.floor_char_boundary(MOST_CONTEXT_BYTES)]) + " …",
+            false => cut(text, MOST_PROSE_BYTES),
+        };
+        Self {
+            number,
+            parts: [text, String::new(), String::new()],
+            is_cited,
+        }
+    }
 }
 
 impl Block {
@@ -75,12 +92,25 @@ impl Block {
             .saturating_add(CONTEXT_LINES);
         let lines = ((1..=to).zip(text.lines()))
             .filter(|&(number, _)| number >= from)
-            .map(|(number, text)| Line {
-                number,
-                text: cut(text, MOST_PROSE_BYTES),
-                is_cited: !is_whole && !is_long && (first..=last).contains(&number),
+            .map(|(number, text)| {
+                let is_within = (first..=last).contains(&number);
+                Line::new(number, text, is_within && !is_whole && !is_long, !is_within)
             });
         Self::Source(printable(&caption), lines.collect())
+    }
+
+    /// Marks `quote` in a cited line, and says whether one has it.
+    pub fn mark(&mut self, quote: &str) -> bool {
+        let (Self::Source(_, lines), quote) = (self, quote.trim()) else {
+            return false;
+        };
+        let mut cited = lines.iter_mut().filter(|it| it.is_cited);
+        let marked = cited.find_map(|line| {
+            let (before, after) = line.parts[0].split_once(quote)?;
+            line.parts = [before, quote, after].map(str::to_owned);
+            Some(())
+        });
+        marked.is_some()
     }
 }
 
@@ -105,6 +135,19 @@ mod tests {
             Block::Prose(_, text) => (text, 0),
             _ => unreachable!(),
         }
+    }
+
+    #[test]
+    fn long_context_is_cut_and_a_quote_is_marked_in_the_cited_line() {
+        let long = format!("{} end.\n", "word ".repeat(50));
+        let corpus = Corpus::from_texts([("a.md".to_owned(), long.repeat(2))]);
+        let mut block = Block::source(&corpus, "a.md", Some([2, 2]));
+        assert!(!block.mark("absent") && block.mark("end"));
+        let Block::Source(_, lines) = block else {
+            unreachable!()
+        };
+        assert!(lines[0].parts[0].ends_with('…') && lines[0].parts[1].is_empty());
+        assert_eq!(lines[1].parts[1..], ["end", "."]);
     }
 
     #[test]

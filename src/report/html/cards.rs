@@ -6,7 +6,6 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::block::Block;
-use crate::base::number::plural;
 use crate::input::key::Defect;
 use crate::record::run::AgentRecord;
 use crate::report::table::{Detail, one_line};
@@ -133,8 +132,11 @@ impl<'a> Cards<'a> {
             analysis.scored[trial].arms.get(arm_index)?.results[index].miss
         });
         let reasons = misses.sorted().dedup_with_count().map(|(count, miss)| {
-            let trials = plural(occurrences.len(), "trial");
-            let text = format!("in {count} of {trials}, {}. {}", miss.label(), reason(miss));
+            let when = match occurrences.len() {
+                1 => String::new(),
+                trials => format!("in {count} of {trials} trials, "),
+            };
+            let text = format!("{when}{}. {}", miss.label(), reason(miss));
             Block::prose("Not found:", &text)
         });
         let mut blocks = reasons.collect_vec();

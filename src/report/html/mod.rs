@@ -22,6 +22,11 @@ use cards::Cards;
 const MOST_NARROW_COLUMNS: usize = 3;
 /// There, every cell repeats the name of its column.
 const MOST_LABEL_CHARACTERS: usize = 30;
+/// A cell up to this long is never broken within a word, and one over that is set as prose.
+const MOST_SHORT_CHARACTERS: usize = 13;
+const LEAST_PROSE_CHARACTERS: usize = 41;
+/// A table with more rows scrolls in a box of its own.
+const MOST_ROWS_IN_VIEW: usize = 24;
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -43,6 +48,7 @@ struct Section {
     id: String,
     table: Table<LinkedCell>,
     is_wide: bool,
+    scrolls: bool,
     rows_with_a_miss: usize,
 }
 
@@ -50,6 +56,8 @@ struct LinkedCell {
     text: String,
     column: String,
     tone: &'static str,
+    /// A class for its length, after a space.
+    length: &'static str,
     /// The id of the card that it opens.
     card: Option<String>,
     is_miss: bool,
@@ -91,6 +99,11 @@ impl Section {
         let mut link = |(cell, column): (Cell, &String)| LinkedCell {
             column: shortened(column, MOST_LABEL_CHARACTERS),
             tone: frame::class(cell.tone),
+            length: match cell.text.chars().count() {
+                ..=MOST_SHORT_CHARACTERS => " short",
+                LEAST_PROSE_CHARACTERS.. => " prose",
+                _ => "",
+            },
             card: cell.opens.as_ref().and_then(&mut open),
             is_miss: matches!(cell.opens, Some(Detail::Defect { .. }))
                 && matches!(cell.tone, Tone::Bad | Tone::Mixed),
@@ -103,6 +116,7 @@ impl Section {
         Self {
             id,
             is_wide: table.header.len() > MOST_NARROW_COLUMNS,
+            scrolls: rows.len() > MOST_ROWS_IN_VIEW,
             rows_with_a_miss: with_a_miss.count(),
             table: Table {
                 title: table.title,

@@ -100,7 +100,10 @@ impl<'a> WorkList<'a> {
                 }
                 notice => notice,
             };
-        let quote = (fault.weight != Weight::Mechanical).then(|| fault.finding.quote.clone());
+        let mut sides = self.sides(fault).iter().map(source).collect_vec();
+        let quote = &fault.finding.quote;
+        let is_shown = sides[0].mark(quote) || fault.weight == Weight::Mechanical;
+        let quote = (!is_shown).then(|| quote.clone());
         let notes = [
             ("Quote:", quote.unwrap_or_default()),
             ("What breaks:", fault.scenario()),
@@ -117,7 +120,7 @@ impl<'a> WorkList<'a> {
             tone: if fault.fails { "bad" } else { "mixed" },
             heading: one_line(heading.trim_end()),
             claim: [Block::heading(&fault.finding.claim)],
-            sides: self.sides(fault).iter().map(source).collect(),
+            sides,
             notes: (notes.iter().filter(|(_, text)| !text.is_empty()))
                 .map(|(label, text)| Block::prose(label, text))
                 .collect(),

@@ -1,5 +1,7 @@
 //! The tables that only `compare` has.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::MOST_ROWS;
@@ -7,7 +9,7 @@ use crate::input::pool::{FaultStatus, Harm};
 use crate::report::number::{
     NOT_APPLICABLE, dollars, dollars_of, marked, points, total_tokens, whole,
 };
-use crate::report::table::{Cell, Table, Tone, shortened};
+use crate::report::table::{Cell, Detail, Table, Tone, shortened};
 use crate::scoring::analysis::{Analysis, point_label};
 
 const MOST_PATH_CHARACTERS: usize = 48;
@@ -116,6 +118,22 @@ pub fn judge(analysis: &Analysis) -> Table {
     table
 }
 
+/// By file, line and claim.
+fn findings_by_claim<'a>(analysis: &'a Analysis) -> HashMap<(&'a str, u32, &'a str), Detail> {
+    let mut findings = HashMap::new();
+    for (trial, scored) in analysis.scored.iter().enumerate() {
+        for (arm, result) in scored.arms.iter().enumerate() {
+            for (raised, it) in result.raised.iter().enumerate() {
+                for finding in it.group.findings() {
+                    (findings.entry((&*finding.file, finding.line, &*finding.claim)))
+                        .or_insert(Detail::Finding { trial, arm, raised });
+                }
+            }
+        }
+    }
+    findings
+}
+
 pub fn all(analysis: &Analysis) -> Table {
     let mut table = Table::new(
         "Faults",
@@ -135,14 +153,19 @@ pub fn all(analysis: &Analysis) -> Table {
         .iter()
         .flat_map(|it| &it.faults)
         .collect_vec();
+    let findings = findings_by_claim(analysis);
     table.fill(faults, MOST_ROWS, |fault| {
+        let opens = (fault.at.iter()).find_map(|at| findings.get(&(at.file, at.line, fault.claim)));
         let tone = match fault.status {
             FaultStatus::Confirmed => Tone::Good,
             FaultStatus::Unjudged => Tone::Mixed,
             FaultStatus::Dismissed => Tone::Bad,
         };
         vec![
-            fault.id.into(),
+            Cell {
+                opens: opens.cloned(),
+                ..fault.id.into()
+            },
             Cell::from(fault.status.label()).toned(tone),
             fault.harm.map_or("", Harm::label).into(),
             format!(
