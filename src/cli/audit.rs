@@ -203,12 +203,14 @@ pub fn execute(args: Args) -> Result<Exit> {
         }
         return Ok(Exit::Done);
     }
+    let reuse = (!flags.no_reuse).then_some(flags.reuse);
     let audit = Prepared::new(
         args.corpus.choose()?,
         settings,
         &policy,
         check_options,
         args.part,
+        reuse.as_deref(),
         flags.dry_run,
     )?;
     if flags.dry_run {
@@ -225,7 +227,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         inbox: flags.inbox,
         keys: None,
         part: args.part,
-        reuse: (!flags.no_reuse).then_some(flags.reuse),
+        reuse,
     })?;
     output::notice(&format!("saving the audit in {}", active.path().display()));
     finish(active, &terms, flags.format)
@@ -251,11 +253,15 @@ fn print(result: &AuditResult, format: Format) -> Result<Exit> {
         Format::Json => output::print_json(result)?,
         Format::Sarif => output::print_json(&result.to_sarif())?,
     }
-    Ok(match result.status {
+    Ok(exit_of(result))
+}
+
+fn exit_of(result: &AuditResult) -> Exit {
+    match result.status {
         Status::Passed | Status::Recorded => Exit::Done,
         Status::Failed => Exit::Found,
         Status::Incomplete => Exit::Incomplete,
-    })
+    }
 }
 
 impl Format {
@@ -277,8 +283,7 @@ pub fn resume(active: ActiveRun, terms: &Terms, format: report::Format) -> Resul
     finish(active, terms, format)
 }
 
-/// Prints an audit again for `report`, its parts joined. `None` where the folders hold no one audit,
-/// or the format is one that only runs have.
+/// Prints an audit again for `report`, its parts joined. `None` where the folders hold no one audit.
 pub fn show_saved(
     folders: &[PathBuf],
     analyses: &[Analysis],
@@ -287,16 +292,21 @@ pub fn show_saved(
     let Some(terms) = Terms::of_whole(folders, analyses.len())? else {
         return Ok(None);
     };
-    match Format::like(format) {
-        Some(format) => {
-            print(&AuditResult::saved(&analyses[0], &terms, folders)?, format).map(Some)
-        }
-        None if terms.missing_parts.is_empty() => Ok(None),
-        None => {
+    // An audit that ran whole has given its verdict. For parts, this is the only one.
+    let is_joined = Terms::are_of_parts(folders)?;
+    let result = || AuditResult::saved(&analyses[0], &terms, folders);
+    let exit = match Format::like(format) {
+        Some(format) => print(&result()?, format)?,
+        None if is_joined => {
             output::print(&report::render(analyses, format)?)?;
-            Ok(Some(Exit::Incomplete))
+            exit_of(&result()?)
         }
-    }
+        None => return Ok(None),
+    };
+    Ok(Some(match exit {
+        Exit::Found if !is_joined => Exit::Done,
+        _ => exit,
+    }))
 }
 
 /// The page of a saved audit. `None` where the folders hold no one audit.

@@ -15,7 +15,8 @@ const PAGE: &str = "report.html";
 /// Scores a run again and reports on it, offline
 ///
 /// The key is read afresh, so a corrected key changes the score at no cost. The parts of one sweep
-/// or audit combine; other runs stand side by side. Exits 3 if an arm is incomplete.
+/// or audit combine; other runs stand side by side. Exits 3 if an arm is incomplete, and 1 if an
+/// audit that is joined from parts fails.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit report runs/pilot
@@ -119,11 +120,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     if args.key.is_none()
         && let Some(exit) = super::audit::show_saved(&args.runs, &analyses, args.format)?
     {
-        return Ok(if exit == Exit::Found {
-            Exit::Done
-        } else {
-            exit
-        });
+        return Ok(exit);
     }
     print(&analyses, args.format)
 }

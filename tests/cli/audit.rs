@@ -348,7 +348,9 @@ fn the_parts_of_an_audit_join_to_the_whole_and_a_missing_part_passes_nothing() {
     assert_eq!(statuses.concat(), r#""failed""passed""passed""#);
     assert_eq!(wiki.calls(), calls);
 
-    let joined = wiki.run("report p3 p1 p2 --format json").exits(0).json();
+    let joined = wiki.run("report p3 p1 p2 --format json").exits(1).json();
+    wiki.run("report p1 p2 p3 --format full").exits(1);
+    wiki.run("report p1 p2 --format full").exits(3);
     for field in ["status", "findings", "coverage", "agents"] {
         assert_eq!(joined[field], whole[field], "{field}");
     }
@@ -373,6 +375,62 @@ fn the_parts_of_an_audit_join_to_the_whole_and_a_missing_part_passes_nothing() {
     }
 }
 
+/// Audits, and as a verifier or judge refutes the claims that quote `MISREAD`. It knows the judge's
+/// false controls from a list beside itself.
+const REVIEWER: &str = r#"prompt=$(cat)
+case $prompt in
+*"Try to refute"*|*"You judge claims"*) printf '%s\n' "$prompt" | awk -v controls="$(dirname "$0")/false-controls" '
+  BEGIN { while ((getline line < controls) > 0) untrue[line] = 1 }
+  /^=== / { file = $2 }
+  /^[0-9]+\| / { line = $0; sub(/^[0-9]+\| /, "", line); if (line in untrue || line ~ /MISREAD/) wrong[file] = 1
+    if (line ~ /^(# |w[0-9])/) quote[file] = substr(line, 1, 80) }
+  /^\{.*"quote":"/ {
+    match($0, /[^"]*\.md/); file = substr($0, RSTART, RLENGTH); n++
+    is_wrong = judge ? (file in wrong) : $0 ~ /MISREAD/
+    verdict = judge ? (is_wrong ? "dismissed" : "confirmed") : (is_wrong ? "refuted" : "stands")
+    all = all (n > 1 ? "," : "") sprintf("{\"claim\":%d,\"finding\":%d,\"verdict\":\"%s\",\"harm\":\"high\",\"reason\":\"So.\",\"file\":\"%s\",\"quote\":\"%s\"}", n, n, verdict, file, quote[file]) }
+  /You judge claims/ { judge = 1 }
+  END { print "{\"verdicts\":[" all "]}" }' ;;
+*) printf '%s\n' "$prompt" | sh "$(dirname "$0")/auditor.sh" contradiction ;;
+esac"#;
+
+#[test]
+fn parts_with_a_verifier_or_a_judge_join_to_the_verdict_of_the_whole() {
+    let controls = include_str!("../../src/plan/stage/judge/controls.toml");
+    let controls: toml::Table = controls.parse().unwrap();
+    let controls = controls["control"].as_array().unwrap().iter();
+    let untrue = controls.map(|it| it["consistent"].as_str().unwrap().to_owned() + "\n");
+    let untrue = String::from_iter(untrue);
+    for second in ["--arms solo+verifier", "--judge"] {
+        for (true_faults, exit) in [(&[][..], 0), (&["n03.md", "n35.md"], 1)] {
+            let wiki = large_wiki();
+            fs::write(wiki.root().join("reviewer.sh"), REVIEWER).unwrap();
+            fs::write(wiki.root().join("false-controls"), &untrue).unwrap();
+            for note in ["n10.md", "n21.md", "n30.md"] {
+                wiki.append(note, "\nWRONG and MISREAD\n");
+            }
+            true_faults
+                .iter()
+                .for_each(|it| wiki.append(it, "\nWRONG\n"));
+            let model = format!("command/sh {}/reviewer.sh", wiki.root().display());
+            let audit = |flags: &str| {
+                let line = format!("audit notes --window 9000 --format json {flags} {second}");
+                let judge = (second == "--judge").then_some(&*model);
+                let words = line.split(' ').chain(judge).chain(["--model", &model]);
+                run(wiki.root(), &words.collect::<Vec<_>>())
+            };
+            for index in 1..=3 {
+                audit(&format!("--part {index}/3 --out p{index}"));
+            }
+            let joined = wiki.run("report p1 p2 p3 --format json").exits(exit).json();
+            let whole = audit("--no-reuse").exits(exit).json();
+            assert_eq!(places(&joined["findings"]).len(), true_faults.len());
+            assert_eq!(places(&joined["findings"]), places(&whole["findings"]));
+            wiki.run("report p1 p3").exits(3);
+        }
+    }
+}
+
 #[test]
 fn a_corpus_that_fits_one_prompt_is_read_by_the_first_part() {
     let wiki = Wiki::new(&[("a.md", "WRONG\n")]);
@@ -380,9 +438,13 @@ fn a_corpus_that_fits_one_prompt_is_read_by_the_first_part() {
     let second = wiki.audit("--part 2/2 --out p2").exits(0).stdout;
     assert_has(&second, "Left to other parts: 1 document");
     assert_has(
-        &wiki.run("report p1 p2").exits(0).stdout,
+        &wiki.run("report p1 p2").exits(1).stdout,
         "Audit complete: failed",
     );
+    wiki.audit("--part 1/1 --out only").exits(1);
+    wiki.run("report only").exits(1);
+    wiki.audit("--out whole").exits(1);
+    wiki.run("report whole").exits(0);
 }
 
 #[test]

@@ -1,21 +1,17 @@
-//! What a task is shown beside its own text.
+//! The passages that bear on one passage, or on some words.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::index::{self, Terms};
+use super::index::{self, Scores, Terms};
 use super::selection::{Offer, Selection};
 use super::{Excerpts, Search};
 
 /// How many of its nearest passages, of its links and of its neighbours one passage may bring in.
-const CHOICES: usize = 32;
+pub const CHOICES: usize = 32;
 /// An excerpt of a shorter file would save little.
 const SHORT_FILE_BYTES: u64 = 1_200;
-
-/// For each changed file, the lines that changed.
-pub type ChangedLines = BTreeMap<String, BTreeSet<u32>>;
 
 impl Search {
     /// The cited blocks with their surroundings, and the passages that bear on them, within
@@ -39,53 +35,13 @@ impl Search {
         for file in files.chain(evidence.copied()) {
             selection.add_file(file, selection.left().saturating_sub(for_search));
         }
-        let mut scores = vec![0.0; self.entries.len()];
+        let mut scores = Scores::new(self.entries.len());
         let mut offers = Vec::new();
         for &passage in &cited {
             offers.extend(self.surroundings(passage));
-            offers.extend(self.offers(passage, |_| true, &mut scores));
-        }
-        selection.fill(offers);
-        selection.into_excerpts()
-    }
-
-    /// What bears on the `judged` documents from outside them, within `bytes`. Their evidence
-    /// comes first, and whole. With `changed`, the rest is only what bears on a change.
-    pub fn beside(
-        &self,
-        judged: &BTreeSet<String>,
-        changed: Option<&ChangedLines>,
-        bytes: u64,
-    ) -> Excerpts {
-        let own: BTreeSet<usize> = judged.iter().filter_map(|it| self.file(it)).collect();
-        let is_outside = |file: usize| !own.contains(&file);
-        let mut selection = Selection::new(self, bytes);
-        let evidence = own.iter().flat_map(|&file| &self.files[file].evidence);
-        let evidence = evidence.copied().filter(|&file| is_outside(file)).unique();
-        for file in evidence.sorted_by_key(|&file| self.files[file].bytes) {
-            selection.add_file(file, selection.left());
-        }
-        let mut scores = vec![0.0; self.entries.len()];
-        let mut offers = Vec::new();
-        let mut changed_targets = BTreeSet::new();
-        for passage in own.iter().flat_map(|&it| self.files[it].passages.clone()) {
-            let is_changed = |file: &usize| {
-                changed.is_some_and(|changed| changed.contains_key(&self.files[*file].path))
-            };
-            let targets = self.targets(passage).filter(|&file| is_outside(file));
-            let targets = targets.filter(is_changed).collect_vec();
-            if changed.is_none_or(|changed| self.has_changed(passage, changed)) {
-                offers.extend(self.offers(passage, is_outside, &mut scores));
-            } else {
-                for &file in &targets {
-                    let query = self.index.query(&self.entries[passage].terms, 2);
-                    offers.extend(self.best_of(file, &query, &[]));
-                }
-            }
-            changed_targets.extend(targets);
-        }
-        for (file, changed) in changed_targets.into_iter().cartesian_product(changed) {
-            offers.extend(self.changes_in(file, changed));
+            let found = self.offers(passage, CHOICES, |_| true, &mut scores);
+            let sides = found.iter().flat_map(|it| self.next_to(it)).collect_vec();
+            offers.extend(found.into_iter().chain(sides));
         }
         selection.fill(offers);
         selection.into_excerpts()
@@ -95,7 +51,7 @@ impl Search {
     pub fn find(&self, words: &str, folder: &str, count: usize) -> Vec<Excerpts> {
         let query = self.index.query(&index::terms(words), 1);
         let is_wanted = |it: usize| self.files[self.entries[it].file].path.starts_with(folder);
-        let mut scores = vec![0.0; self.entries.len()];
+        let mut scores = Scores::new(self.entries.len());
         let nearest = self.index.nearest(&query, count, is_wanted, &mut scores);
         let excerpt = |(passage, _): (usize, f32)| {
             let mut selection = Selection::new(self, u64::MAX);
@@ -103,19 +59,6 @@ impl Search {
             selection.into_excerpts()
         };
         nearest.into_iter().map(excerpt).collect()
-    }
-
-    fn has_changed(&self, passage: usize, changed: &ChangedLines) -> bool {
-        let entry = &self.entries[passage];
-        let lines = changed.get(&self.files[entry.file].path);
-        lines.is_some_and(|it| it.range(entry.lines[0]..=entry.lines[1]).next().is_some())
-    }
-
-    fn changes_in(&self, file: usize, changed: &ChangedLines) -> impl Iterator<Item = Offer> {
-        let path = &self.files[file].path;
-        let lines = changed.get(path).into_iter().flatten();
-        let passages = lines.filter_map(|&line| self.passage_at(path, line));
-        passages.dedup().map(|passage| Offer::sure(0, passage))
     }
 
     /// The file's opening, and then outwards from the passage.
@@ -126,21 +69,33 @@ impl Search {
         near.chain([Offer::sure(0, all.start)])
     }
 
-    /// Its nearest passages and the best of those that it links to, in files that are wanted.
-    fn offers(
+    /// The passages nearest to a query of `passage`, in files that are wanted.
+    pub(super) fn nearest(
         &self,
         passage: usize,
+        query: &Terms,
+        count: usize,
         is_wanted: impl Fn(usize) -> bool,
-        scores: &mut [f32],
-    ) -> Vec<Offer> {
-        let entry = &self.entries[passage];
-        let query = self.index.query(&entry.terms, 2);
+        scores: &mut Scores,
+    ) -> Vec<(usize, f32)> {
         // A copy of the passage says nothing new.
         let is_new = |other: usize| {
             let other = &self.entries[other];
-            other.digest != entry.digest && is_wanted(other.file)
+            other.digest != self.entries[passage].digest && is_wanted(other.file)
         };
-        let nearest = self.index.nearest(&query, CHOICES, is_new, scores);
+        self.index.nearest(query, count, is_new, scores)
+    }
+
+    /// Its `count` nearest passages and the best of those that it links to, in files that are wanted.
+    pub(super) fn offers(
+        &self,
+        passage: usize,
+        count: usize,
+        is_wanted: impl Fn(usize) -> bool,
+        scores: &mut Scores,
+    ) -> Vec<Offer> {
+        let query = self.index.query(&self.entries[passage].terms, 2);
+        let nearest = self.nearest(passage, &query, count, &is_wanted, scores);
         let mut offers = ranked(&nearest).collect_vec();
         let targets = self.targets(passage).filter(|&file| is_wanted(file));
         for (position, file) in targets.enumerate() {
@@ -150,11 +105,6 @@ impl Search {
                 ..offer
             }));
         }
-        let sides = offers
-            .iter()
-            .flat_map(|offer| self.next_to(offer))
-            .collect_vec();
-        offers.extend(sides);
         offers
     }
 
@@ -171,14 +121,14 @@ impl Search {
     }
 
     /// The files that a passage links to, and those that its whole document rests on.
-    fn targets(&self, passage: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn targets(&self, passage: usize) -> impl Iterator<Item = usize> {
         let entry = &self.entries[passage];
         let files = entry.targets.iter().chain(&self.files[entry.file].evidence);
         files.copied().unique().take(CHOICES)
     }
 
     /// Of a long file, only its start and what the search found in it are weighed.
-    fn best_of(
+    pub(super) fn best_of(
         &self,
         file: usize,
         query: &Terms,
@@ -212,7 +162,7 @@ impl Offer {
     }
 }
 
-fn ranked(scored: &[(usize, f32)]) -> impl Iterator<Item = Offer> {
+pub fn ranked(scored: &[(usize, f32)]) -> impl Iterator<Item = Offer> {
     let offer = |(rank, &(passage, score)): (usize, &(usize, f32))| Offer {
         score,
         ..Offer::sure(rank, passage)

@@ -1,6 +1,7 @@
 //! BM25 over passages. The `bm25` crate weighs the terms. Ranking is done here, since a library's
 //! ranking reads every passage that shares a word, and moves with every edit anywhere.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use bm25::{Embedder, EmbedderBuilder};
@@ -79,40 +80,67 @@ impl Index {
         query
     }
 
-    /// The best `count` passages that `is_wanted`, best first. `scores` is working space: a zero
-    /// for each passage, before and after.
+    /// The best `count` passages that `is_wanted`, best first.
     pub fn nearest(
         &self,
         query: &Terms,
         count: usize,
         is_wanted: impl Fn(usize) -> bool,
-        scores: &mut [f32],
+        scores: &mut Scores,
     ) -> Vec<(usize, f32)> {
-        let mut reached = Vec::new();
+        let Scores { of, reached } = scores;
+        let mut next = 0;
         for (term, weight) in query {
             for &(passage, own) in &self.0[term].passages {
-                let score = &mut scores[passage as usize];
-                if *score == 0.0 {
-                    reached.push(passage as usize);
-                }
+                let score = &mut of[passage as usize];
+                // With no branch, which would be mispredicted half of the time.
+                reached[next] = passage;
+                next += usize::from(*score == 0.0);
                 *score += weight * own;
             }
         }
-        let mut found: Vec<(usize, f32)> = (reached.into_iter())
-            .map(|passage| (passage, std::mem::take(&mut scores[passage])))
-            .filter(|&(passage, _)| is_wanted(passage))
-            .collect();
+        // Asking whether a passage is wanted reads far-off memory, so only a contender is asked.
+        let (mut found, mut floor) = (Vec::new(), 0.0);
+        for &passage in &reached[..next] {
+            let score = std::mem::take(&mut of[passage as usize]);
+            if score >= floor && is_wanted(passage as usize) {
+                found.push((passage as usize, score));
+                if found.len() / 2 > count {
+                    floor = found.select_nth_unstable_by(count, by_score).1.1;
+                    found.truncate(count);
+                }
+            }
+        }
         keep_best(&mut found, count);
         found
     }
 }
 
+/// Working space for one search at a time.
+pub struct Scores {
+    /// For each passage. All are zero between searches.
+    of: Vec<f32>,
+    reached: Vec<u32>,
+}
+
+impl Scores {
+    pub fn new(passages: usize) -> Self {
+        Self {
+            of: vec![0.0; passages],
+            reached: vec![0; QUERY_TERMS * PASSAGES_PER_TERM],
+        }
+    }
+}
+
+fn by_score<T: Ord>(a: &(T, f32), b: &(T, f32)) -> Ordering {
+    b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0))
+}
+
 /// Sorts by falling score, and ties by the item.
 pub fn keep_best<T: Ord>(items: &mut Vec<(T, f32)>, count: usize) {
-    let order = |a: &(T, f32), b: &(T, f32)| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0));
     if items.len() > count {
-        items.select_nth_unstable_by(count, order);
+        items.select_nth_unstable_by(count, by_score);
         items.truncate(count);
     }
-    items.sort_unstable_by(order);
+    items.sort_unstable_by(by_score);
 }

@@ -1,6 +1,7 @@
 //! Finds the passages that bear on a place in a corpus, without a model. Budgets are in bytes of
 //! a prompt, since each model counts its tokens in its own way.
 
+mod beside;
 mod choose;
 mod excerpts;
 mod index;
@@ -19,7 +20,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::corpus::Corpus;
-pub use choose::ChangedLines;
+pub use beside::{ChangedLines, Choice, Related};
 pub use excerpts::Excerpts;
 use index::{Index, Terms};
 pub use links::evidence;
@@ -53,6 +54,8 @@ struct Entry {
     continues: bool,
     /// Equal in copies, whatever their headings.
     digest: u64,
+    /// It lasts while the passage, its headings and its path do, on whichever lines.
+    identity: u64,
     terms: Terms,
     /// The other files that it links to.
     targets: Vec<usize>,
@@ -75,7 +78,7 @@ impl Search {
             let is_used = corpus.document(path).is_some() || is_evidence.contains(&file);
             let passages = passages::cut(corpus, path).into_iter();
             let mut entries = passages
-                .map(|it| Entry::new(file, &it, is_used))
+                .map(|it| Entry::new(file, path, &it, is_used))
                 .collect_vec();
             for (line, target) in links::by_line(corpus, path) {
                 let passage = entries.partition_point(|entry| entry.lines[1] < line);
@@ -117,7 +120,11 @@ impl Search {
 
     /// The passage that holds the line, or the last one. An empty file has none.
     fn passage_at(&self, path: &str, line: u32) -> Option<usize> {
-        let passages = self.files[self.file(path)?].passages.clone();
+        self.passage_of(self.file(path)?, line)
+    }
+
+    fn passage_of(&self, file: usize, line: u32) -> Option<usize> {
+        let passages = self.files[file].passages.clone();
         let entries = &self.entries[passages.clone()];
         let before = entries.partition_point(|entry| entry.lines[1] < line);
         Some(passages.start + before.min(entries.len().checked_sub(1)?))
@@ -126,20 +133,23 @@ impl Search {
 
 impl Entry {
     /// The words of a file that no document uses are not worth reading.
-    fn new(file: usize, passage: &Passage, is_used: bool) -> Self {
+    fn new(file: usize, path: &str, passage: &Passage, is_used: bool) -> Self {
         let under = passage.under.iter();
-        let words = || String::from_iter(under.clone().map(|it| it.1).chain([passage.text]));
+        let words = String::from_iter(under.clone().map(|it| it.1).chain([passage.text]));
         let mut hasher = DefaultHasher::new();
         let body = passage.text.lines().filter(|line| !line.starts_with('#'));
         (body.filter(|line| !line.is_empty())).for_each(|line| line.hash(&mut hasher));
+        let digest = hasher.finish();
+        (path, words.trim()).hash(&mut hasher);
         Self {
             file,
             lines: passage.lines,
             bytes: bytes_shown(passage.lines[0], passage.text),
             continues: passage.continues,
-            digest: hasher.finish(),
+            digest,
+            identity: hasher.finish(),
             terms: match is_used && !passage.is_definitions {
-                true => index::terms(&words()),
+                true => index::terms(&words),
                 false => Terms::new(),
             },
             under: under.map(|it| (it.0, bytes_shown(it.0, it.1))).collect(),

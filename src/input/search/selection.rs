@@ -1,7 +1,9 @@
 //! Filling a budget with passages.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
+
+use itertools::Itertools;
 
 use super::{Excerpts, Search};
 
@@ -19,13 +21,14 @@ pub struct Offer {
     pub passages: Range<usize>,
 }
 
+#[derive(Clone)]
 pub struct Selection<'s> {
     search: &'s Search,
     left: u64,
     passages: HashSet<usize>,
     files: HashSet<usize>,
-    /// By file and line.
-    headings: HashSet<(usize, u32)>,
+    /// By file and line, the bytes of those that are shown without their own passage.
+    headings: BTreeMap<(usize, u32), u64>,
 }
 
 impl<'s> Selection<'s> {
@@ -35,12 +38,16 @@ impl<'s> Selection<'s> {
             left: bytes,
             passages: HashSet::new(),
             files: HashSet::new(),
-            headings: HashSet::new(),
+            headings: BTreeMap::new(),
         }
     }
 
     pub fn left(&self) -> u64 {
         self.left
+    }
+
+    pub fn has(&self, passage: usize) -> bool {
+        self.passages.contains(&passage)
     }
 
     /// Adds the whole file, if it is no longer than `most`.
@@ -51,31 +58,45 @@ impl<'s> Selection<'s> {
         }
     }
 
-    /// Adds passages of one file, if they fit.
-    pub fn add(&mut self, passages: Range<usize>) {
+    /// Adds passages of one file, if they fit, and says whether it did.
+    pub fn add(&mut self, passages: Range<usize>) -> bool {
         let Search { files, entries, .. } = self.search;
         let Some(first) = entries[passages.clone()].first() else {
-            return;
+            return false;
         };
         if passages.clone().all(|it| self.passages.contains(&it)) {
-            return;
+            return false;
         }
         let file = first.file;
         let header = (!self.files.contains(&file)).then(|| files[file].path.len() as u64);
-        let headings = (first.under.iter())
-            .filter(|(line, _)| !self.headings.contains(&(file, *line)))
-            .map(|(_, bytes)| bytes + GAP_BYTES);
+        // A line is paid for once, whether it is shown as a heading or in its passage.
+        let is_shown = |line: u32| {
+            self.headings.contains_key(&(file, line))
+                || (self.search.passage_of(file, line)).is_some_and(|it| self.has(it))
+        };
+        let headings = first.under.iter().filter(|(line, _)| !is_shown(*line));
+        let headings = headings.map(|&(line, bytes)| ((file, line), bytes + GAP_BYTES));
+        let headings = headings.collect_vec();
+        let lines = (file, first.lines[0])..=(file, entries[passages.end - 1].lines[1]);
+        let covered = self.headings.range(lines).map(|(&at, &bytes)| (at, bytes));
+        let covered = covered.collect_vec();
         let new = passages.clone().filter(|it| !self.passages.contains(it));
         let bytes = header.map_or(0, |path| path + HEADER_BYTES)
             + GAP_BYTES
-            + headings.sum::<u64>()
+            + headings.iter().map(|it| it.1).sum::<u64>()
             + new.map(|it| entries[it].bytes).sum::<u64>();
-        if bytes <= self.left {
-            self.left -= bytes;
+        let left = (self.left).saturating_add(covered.iter().map(|it| it.1).sum());
+        let fits = bytes <= left;
+        if fits {
+            self.left = left - bytes;
             self.files.insert(file);
             self.passages.extend(passages);
-            (self.headings).extend(first.under.iter().map(|&(line, _)| (file, line)));
+            self.headings.extend(headings);
+            for (at, _) in covered {
+                self.headings.remove(&at);
+            }
         }
+        fits
     }
 
     pub fn fill(&mut self, mut offers: Vec<Offer>) {
@@ -88,7 +109,7 @@ impl<'s> Selection<'s> {
     pub fn into_excerpts(self) -> Excerpts {
         let Search { files, entries, .. } = self.search;
         let passages = (self.passages.iter()).map(|&it| (entries[it].file, entries[it].lines));
-        let headings = (self.headings.iter()).map(|&(file, line)| (file, [line, line]));
+        let headings = (self.headings.keys()).map(|&(file, line)| (file, [line, line]));
         let ranges = passages.chain(headings);
         Excerpts::new(ranges.map(|(file, lines)| (&*files[file].path, lines)))
     }

@@ -122,3 +122,40 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_passage_that_several_notes_bear_on_is_shown_first() {
+    let notes = corpus(&[
+        ("a.md", "glaze"),
+        ("b.md", "kiln"),
+        ("c.md", "kiln oak"),
+        ("x.md", "glaze blue"),
+        ("y.md", "kiln ember"),
+    ]);
+    let judged = ["a.md", "b.md", "c.md"].map(String::from);
+    let shown = |judged: &[String]| {
+        let judged = judged.iter().cloned().collect();
+        let (shown, _) = Related::new(&notes).beside(&judged, 50, None);
+        shown.files().join(" ")
+    };
+    assert_eq!([shown(&judged[..1]), shown(&judged)], ["x.md", "y.md"]);
+}
+
+#[test]
+fn an_earlier_choice_gives_way_to_a_new_passage() {
+    let notes = corpus(&[("a.md", "kiln ember glaze"), ("b.md", "kiln oak")]);
+    let judged = ["a.md".to_owned()].into();
+    let (_, earlier) = Related::new(&notes).beside(&judged, 60, None);
+    let notes = notes.with_text("z1.md", "kiln ember".into());
+    let (shown, _) = Related::new(&notes).beside(&judged, 60, Some(&earlier));
+    assert_eq!(shown.files().collect_vec(), ["z1.md"]);
+}
+
+#[test]
+fn a_small_change_is_searched_as_deep_as_its_budget_allows() {
+    let others = (0..200).map(|n| (format!("n{n}.md"), format!("k{} {n}", n % 4)));
+    let notes = Corpus::from_texts(others.chain([("a.md".into(), "k0 k1".into())]));
+    let (judged, changed) = (["a.md".into()].into(), [("a.md".into(), [1].into())].into());
+    let shown = Search::new(&notes).beside_change(&notes, &judged, &changed, 20_000);
+    assert_eq!(shown.files().count(), 100);
+}

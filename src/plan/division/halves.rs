@@ -5,19 +5,19 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::CONTEXT_PERCENT;
+use super::budget::CONTEXT_PERCENT;
 use crate::input::corpus::Corpus;
-use crate::input::search::Search;
+use crate::input::search::Related;
 use crate::plan::agent::{excerpts, prompt};
 use crate::plan::arm::Shard;
 
-pub fn halves_by_subject(shard: &Shard, corpus: &Corpus, search: &Search) -> Vec<Shard> {
+pub fn halves_by_subject(shard: &Shard, corpus: &Corpus, related: &Related) -> Vec<Shard> {
     let bytes = |paths: &BTreeSet<String>| {
         prompt::files(corpus, paths.iter().map(String::as_str)).len() as u64
     };
     let context = excerpts::context(corpus, shard).len() as u64;
     let showing = |judge: BTreeSet<String>, bytes| {
-        let excerpts = search.beside(&judge, None, bytes);
+        let (excerpts, _) = related.beside(&judge, bytes, None);
         Shard::showing(corpus, judge, excerpts)
     };
     let Some(parts) = judged_halves(shard, corpus) else {

@@ -55,11 +55,18 @@ fn shards_hold_under_three_times_a_wiki_with_an_index() {
 fn a_note_that_grows_or_is_added_moves_few_cuts() {
     let corpus = wiki(120);
     let before = shards_of(&corpus, "shard");
-    for path in ["n023.md", "n023b.md", "n092.md"] {
-        let after = shards_of(&corpus.with_text(path, "word ".repeat(500)), "shard");
+    let moved = |path: String, added: usize| {
+        let text = corpus.text(&path).unwrap_or_default().to_owned() + &"word ".repeat(added);
+        let after = shards_of(&corpus.with_text(&path, text), "shard");
         let is_new = |it: &&Shard| before.iter().all(|old| old.judge != it.judge);
-        assert!(after.iter().filter(is_new).count() <= 5, "{path}");
-    }
+        after.iter().filter(is_new).count()
+    };
+    let notes = || (3..120).step_by(20);
+    let by_sentence = notes().map(|n| moved(format!("n{n:03}.md"), 10));
+    let by_note = notes().map(|n| moved(format!("n{n:03}b.md"), 150));
+    let [by_sentence, by_note] = [by_sentence.sum::<usize>(), by_note.sum()];
+    assert!(by_sentence <= notes().count(), "{by_sentence}");
+    assert!(by_note <= 5 * notes().count(), "{by_note}");
 }
 
 #[test]
@@ -102,4 +109,48 @@ fn only_an_arm_without_a_count_is_divided_by_the_window() {
     };
     assert_eq!([count("shard:2", ROOM), count("shard", u64::MAX)], [2, 5]);
     assert!(count("shard", ROOM) > 5);
+}
+
+#[test]
+fn packing_takes_no_more_runs_than_the_documents_need() {
+    let paths = (0..70).map(|n| format!("n{n:02}.md")).collect_vec();
+    let paths = paths.iter().map(String::as_str).collect_vec();
+    let runs = pack::pack(&paths, |run| run.len() <= 8);
+    assert_eq!(runs.len(), 9);
+    assert_eq!(runs.concat(), paths);
+    assert!(runs.iter().all(|run| run.len() <= 8));
+    assert_eq!(pack::pack(&paths, |_| false).len(), 70);
+}
+
+#[test]
+fn with_a_memory_an_edit_changes_only_the_shards_that_show_or_showed_it() {
+    let (corpus, arm) = (wiki(60), "shard".parse().unwrap());
+    let divide = |corpus: &Corpus, replies| {
+        let memory = Memory::new(replies);
+        let divider = Divider::new(corpus, &[], &arm, 2 * ROOM);
+        let shards = divider.for_audit(&memory, None).by_window(None);
+        (shards, memory)
+    };
+    let replies = tempfile::tempdir().unwrap();
+    let (before, memory) = divide(&corpus, Some(replies.path()));
+    memory.save();
+    let others_changed = |replies| {
+        let after_edit = |number| {
+            let path = format!("n{number:03}.md");
+            let text = corpus
+                .text(&path)
+                .unwrap()
+                .replacen(' ', " w5 w40 w90 w300 ", 1);
+            let (after, _) = divide(&corpus.with_text(&path, text), replies);
+            let shows = |it: &Shard| {
+                it.files().contains(&*path) || it.excerpts.ranges(&path).iter().any(|it| it[0] == 1)
+            };
+            let pairs = before.iter().zip_eq(&after);
+            let others = pairs.filter(|(old, new)| !shows(old) && !shows(new));
+            others.filter(|(old, new)| old != new).count()
+        };
+        [7, 22, 41].map(after_edit).iter().sum::<usize>()
+    };
+    assert!(others_changed(None) > 0);
+    assert_eq!(others_changed(Some(replies.path())), 0);
 }

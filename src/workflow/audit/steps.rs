@@ -16,7 +16,7 @@ use crate::input::corpus::{Chosen, Corpus, Selection};
 use crate::input::finding::Finding;
 use crate::input::pool::{Fault, Harm};
 use crate::input::{gate, git};
-use crate::plan::division::{self, Divider, Scope};
+use crate::plan::division::{self, Divider, Memory};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::model;
 use crate::plan::slot::Part;
@@ -53,6 +53,7 @@ pub struct Prepared {
     selection: Selection,
     out_of_scope: usize,
     lint: Vec<Finding>,
+    memory: Memory,
 }
 
 impl Prepared {
@@ -64,6 +65,7 @@ impl Prepared {
         policy: &Policy,
         check_options: gate::Options,
         part: Option<Part>,
+        reuse: Option<&Path>,
         is_dry_run: bool,
     ) -> Result<Self> {
         let Chosen {
@@ -132,10 +134,7 @@ impl Prepared {
             asks_model.then_some(&checklist),
         );
         let out_of_scope = corpus.documents().count() - scope.len();
-        let scope = (change.is_some() || out_of_scope > 0).then(|| Scope {
-            documents: &scope,
-            changed: change.as_ref().map(|change| &change.lines),
-        });
+        let scope = (change.is_some() || out_of_scope > 0).then_some(&scope);
         let room = division::room(&experiment, &checklist)?;
         ensure!(
             room > 0,
@@ -143,12 +142,13 @@ impl Prepared {
              or use fewer --lenses"
         );
         let arm = &experiment.arms[0];
+        let (memory, changed) = (Memory::new(reuse), change.as_ref().map(|it| &it.lines));
         let traits = experiment.model_for(arm, None).map(model::traits);
         let division = traits.transpose()?.map(|traits| Division {
             corpus: &corpus,
             checklist: &checklist,
             arm,
-            divider: Divider::new(&corpus, &lint, arm, room),
+            divider: Divider::new(&corpus, &lint, arm, room).for_audit(&memory, changed),
             scope,
             caches: traits.caches,
         });
@@ -171,11 +171,13 @@ impl Prepared {
             selection,
             out_of_scope,
             lint,
+            memory,
         })
     }
 
     pub fn start(self, setup: Setup) -> Result<(ActiveRun, Terms)> {
         let run = stores::create_run(self.experiment, self.source, setup, &self.dir)?;
+        self.memory.save();
         let material = run.first_material().context("the run has no corpus")?;
         let mut gate_findings = gates::findings(material, self.lint);
         gate_findings.retain(|finding| self.selection.holds(&finding.file));

@@ -8,7 +8,7 @@ use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::search;
 use crate::plan::arm::{Arm, Task};
-use crate::plan::division::{Divider, Scope};
+use crate::plan::division::Divider;
 
 /// A prompt of its own holds about three times what it judges and is paid in full, while a shared
 /// one is read from the cache. So a task with more of the text than this shares.
@@ -20,7 +20,7 @@ pub struct Division<'a> {
     pub arm: &'a Arm,
     pub divider: Divider<'a>,
     /// `None` is the whole corpus.
-    pub scope: Option<Scope<'a>>,
+    pub scope: Option<&'a BTreeSet<String>>,
     /// The provider charges less for a prefix that tasks share.
     pub caches: bool,
 }
@@ -53,7 +53,7 @@ impl Division<'_> {
     /// `None` for a task that takes all that the audit judges.
     fn own_documents(&self, task: &Task) -> Option<BTreeSet<String>> {
         let all = match self.scope {
-            Some(scope) => scope.documents.iter().map(String::as_str).collect_vec(),
+            Some(scope) => scope.iter().map(String::as_str).collect_vec(),
             None => self.corpus.documents().collect(),
         };
         let rules = task.checklist(self.checklist);
@@ -74,12 +74,10 @@ impl Division<'_> {
 
     /// Those of every lens.
     fn tasks_on(&self, documents: Option<&BTreeSet<String>>) -> Vec<Task> {
-        let own = documents.map(|documents| Scope {
-            documents,
-            changed: self.scope.and_then(|scope| scope.changed),
-        });
         let of_arm = || (self.arm.is_sharded()).then(|| self.divider.of_arm(self.checklist));
-        let shards = self.divider.of_audit(self.checklist, own.or(self.scope));
+        let shards = self
+            .divider
+            .of_audit(self.checklist, documents.or(self.scope));
         self.arm.tasks_over(shards.or_else(of_arm), self.checklist)
     }
 }

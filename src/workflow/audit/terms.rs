@@ -79,13 +79,21 @@ impl Terms {
         Ok(Some(terms))
     }
 
+    fn of_each(folders: &[PathBuf]) -> Result<Vec<Self>> {
+        let folders = folders.iter().filter(|folder| folder.is_dir());
+        folders
+            .filter_map(|it| Self::load(it).transpose())
+            .collect()
+    }
+
+    pub fn are_of_parts(folders: &[PathBuf]) -> Result<bool> {
+        Ok(Self::of_each(folders)?.iter().any(|it| it.part.is_some()))
+    }
+
     /// Those of one whole audit, from its folder or the folders of its parts. `runs` is how many
     /// different runs the folders turned out to hold.
     pub fn of_whole(folders: &[PathBuf], runs: usize) -> Result<Option<Self>> {
-        let folders = folders.iter().filter(|folder| folder.is_dir());
-        let mut all: Vec<Self> = folders
-            .filter_map(|it| Self::load(it).transpose())
-            .try_collect()?;
+        let mut all = Self::of_each(folders)?;
         let Some(count) = all.iter().find_map(|terms| Some(terms.part?.count)) else {
             return Ok(all.pop().filter(|_| runs == 1));
         };

@@ -69,6 +69,7 @@ pub fn replay(chosen: Chosen, settings: Settings, period: Period) -> Result<With
             &policy,
             gate::Options::default(),
             None,
+            None,
             true,
         )
     };

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::raise::agents_by_arm;
 use crate::input::corpus::Corpus;
-use crate::input::search::Search;
+use crate::input::search::Related;
 use crate::plan::agent::Ending;
 use crate::plan::arm::Shard;
 use crate::plan::division::{halves_by_links, halves_by_subject};
@@ -37,14 +37,14 @@ pub fn divide(
                 continue;
             }
             let corpus: Corpus = folder.get(&trial.corpus)?;
-            let search = LazyCell::new(|| Search::new(&corpus));
+            let related = LazyCell::new(|| Related::new(&corpus));
             let (mut tasks, mut replaced) = (Vec::new(), Vec::new());
             // Tasks that show the same documents stay side by side, and so share a cache.
             for sharing in plan.tasks.chunk_by(|one, other| one.shard == other.shard) {
                 let (too_long, fitting): (Vec<_>, Vec<_>) = sharing.iter().partition(is_too_long);
                 let halves = |shard: &Shard| match arm.hops {
                     Some(hops) => halves_by_links(shard, &corpus, hops),
-                    None => halves_by_subject(shard, &corpus, &search),
+                    None => halves_by_subject(shard, &corpus, &related),
                 };
                 let parts = match (too_long.is_empty(), &sharing[0].shard) {
                     (true, _) => Vec::new(),
