@@ -1,15 +1,19 @@
 //! A bar for work that turns out to be long. It is drawn on a terminal only.
 
 use std::io::IsTerminal;
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// Shorter work would only make the terminal flicker.
 const DELAY: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(100);
+
+/// Work within other work is drawn on a line of its own.
+static LINES: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// The bar is cleared when this is dropped.
 pub struct Shown {
@@ -39,11 +43,12 @@ impl Shown {
             let lasts = move |time| dropped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
             let draw = move || {
                 if lasts(DELAY) {
-                    bar.set_draw_target(ProgressDrawTarget::stderr());
+                    LINES.add(bar.clone());
                     while lasts(TICK) {
                         bar.tick();
                     }
                     bar.finish_and_clear();
+                    LINES.remove(&bar);
                 }
             };
             (running, thread::spawn(draw))

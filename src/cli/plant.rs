@@ -93,26 +93,15 @@ pub fn execute(args: Args) -> Result<Exit> {
         docs: args.docs,
         core_docs: None,
     };
+    let shown = progress::spinner("planting");
     let planted = plant::plant(&source, &checklist, &spec, &edits)?;
-    let shown = progress::spinner("writing the copy");
-    planted.save(&source, &paths)?;
-    drop(shown);
-    for warning in &planted.warnings {
-        text::tell(&format!("warning: {warning}"));
-    }
-
     let probe_seeds = args.probe_seeds.unwrap_or(PROBE_SEEDS);
-    let leaks = (probe_seeds > 0).then(|| {
-        // An edit of the user's own may name any note.
-        let is_free = args.probe_seeds.is_none() && args.edits.is_none();
-        let stand_in = is_free.then(|| plant::stand_in(&source)).flatten();
-        let probed = stand_in.as_ref().unwrap_or(&source);
-        let size = probed.documents().count();
-        if stand_in.is_some() {
-            output::notice(&format!(
-                "the leak probe plants a sample of {size} documents; --probe-seeds {PROBE_SEEDS} probes all"
-            ));
-        }
+    // An edit of the user's own may name any note.
+    let is_free = args.probe_seeds.is_none() && args.edits.is_none();
+    let stand_in = is_free.then(|| plant::stand_in(&source)).flatten();
+    let probed = stand_in.as_ref().unwrap_or(&source);
+    let size = probed.documents().count();
+    let probe = || {
         let docs = spec.docs.map(|docs| docs.min(size));
         let seeds = (0..probe_seeds).map(|offset| args.seed.wrapping_add(offset));
         let specs = seeds.map(|seed| Spec { seed, docs, ..spec }).collect_vec();
@@ -125,7 +114,22 @@ pub fn execute(args: Args) -> Result<Exit> {
             &checklist,
             args.seed,
         )
-    });
+    };
+    let save = || {
+        let _shown = progress::spinner("writing the copy");
+        planted.save(&source, &paths)
+    };
+    let (saved, leaks) = rayon::join(save, || (probe_seeds > 0).then(probe));
+    drop(shown);
+    saved?;
+    for warning in &planted.warnings {
+        text::tell(&format!("warning: {warning}"));
+    }
+    if stand_in.is_some() {
+        output::notice(&format!(
+            "the leak probe plants a sample of {size} documents; --probe-seeds {PROBE_SEEDS} probes all"
+        ));
+    }
     let by_rule = planted.key.defects.iter().counts_by(|defect| &defect.rule);
     let by_lens = checklist.lenses.iter().map(|lens| {
         let defects: usize = lens

@@ -184,14 +184,20 @@ pub fn on_budget(experiment: &Experiment, total: &Bill) -> Option<String> {
     ))
 }
 
-pub fn on_overflow(forecaster: &Forecaster, arm: &Arm, slot: &Slot, bill: &Bill) -> String {
+pub fn on_overflow(
+    forecaster: &Forecaster,
+    arm: &Arm,
+    slot: &Slot,
+    bill: &Bill,
+    shards: Option<usize>,
+) -> String {
     let at = slot
         .point
         .as_ref()
         .map(|point| format!(" at {}", point_label(point)))
         .unwrap_or_default();
     let window = whole(forecaster.limits.window.unwrap_or_default() as f64);
-    let offer = match fitting_shards(forecaster) {
+    let offer = match shards {
         Some(k) => format!(
             "On the same {k} shards, --arms shard:{k},grid:{k} still sets one agent against {}",
             forecaster.material.checklist.lenses.len()
@@ -205,7 +211,7 @@ pub fn on_overflow(forecaster: &Forecaster, arm: &Arm, slot: &Slot, bill: &Bill)
 }
 
 /// Near the fewest shards whose prompts all leave room for their context and a reply.
-fn fitting_shards(forecaster: &Forecaster) -> Option<usize> {
+pub fn fitting_shards(forecaster: &Forecaster) -> Option<usize> {
     let (corpus, roomy) = (
         &forecaster.material.corpus,
         forecaster.with_room_for_reply(),
@@ -229,6 +235,8 @@ fn fitting_shards(forecaster: &Forecaster) -> Option<usize> {
         roomy
             .bill(&Arm {
                 k: Some(k),
+                // Context takes only the room that is left, so it need not be searched for.
+                hops: Some(0),
                 ..Arm::of(Kind::Shard)
             })
             .too_long

@@ -7,10 +7,13 @@ mod sample;
 mod stages;
 mod text;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::base::progress;
 use crate::plan::cost::{Prices, Tokens};
 use crate::plan::experiment::{Experiment, Sweep};
 use crate::plan::slot::{Part, Slot};
@@ -131,6 +134,7 @@ impl Round {
             let material = source.material(experiment, &slot)?;
             round.warnings.extend(material.notices.iter().cloned());
             let mut parts = vec![Bill::NOTHING; experiment.arms.len()];
+            let mut fitting = HashMap::new();
             for (arm, bill) in experiment.arms.iter().zip(&mut parts) {
                 let Some(model) = experiment.model_for(arm, slot.point.as_ref()) else {
                     continue;
@@ -139,9 +143,11 @@ impl Round {
                     agents::Forecaster::new(experiment, &material, model, prices.get(model))?;
                 *bill = forecaster.bill(arm);
                 if bill.too_long > 0 {
+                    let shards = *(fitting.entry(model))
+                        .or_insert_with(|| advice::fitting_shards(&forecaster));
                     round
                         .warnings
-                        .push(advice::on_overflow(&forecaster, arm, &slot, bill));
+                        .push(advice::on_overflow(&forecaster, arm, &slot, bill, shards));
                 }
                 if bill.window_filled > 0 {
                     round.warnings.push(format!(
@@ -198,6 +204,7 @@ pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> R
             ));
         }
     }
+    let _shown = progress::spinner("forecasting");
     let mut rounds = vec![Round::first(experiment, source, &prices)?];
     rounds.extend(later_rounds(experiment, source, &prices)?);
     let overflowing = rounds.iter().find(|round| round.bill.too_long > 0);
