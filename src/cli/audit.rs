@@ -33,7 +33,7 @@ enum Format {
     Csv,
 }
 
-/// Audits a corpus that has no key
+/// Has a model find contradictions, stale statements and other faults
 ///
 /// Lints, runs one arm, merges, and prints the result, what was not read, and the faults,
 /// worst first. It shards a corpus that outgrows the window, and pays again only for tasks

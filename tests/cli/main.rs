@@ -35,4 +35,5 @@ mod sites;
 mod support;
 mod sweep;
 mod tools;
+mod tutorial;
 mod verify;

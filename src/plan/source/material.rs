@@ -12,7 +12,7 @@ use crate::input::key::Key;
 use crate::input::merge::Identity;
 use crate::input::recheck::Recheck;
 use crate::plan::agent::Gates;
-use crate::plan::arm::{Arm, Shard, Task};
+use crate::plan::arm::{Arm, Task};
 use crate::plan::division::Divider;
 use crate::plan::slot::Part;
 use crate::plan::stage::Inputs;
@@ -31,9 +31,7 @@ pub struct Material {
     pub recheck: Option<Recheck>,
     /// The bytes of the corpus that one agent can be shown.
     pub room: u64,
-    /// Shards that every arm uses in place of its own.
-    pub shards: Option<Vec<Shard>>,
-    /// An audit's own division, in place of its arm's.
+    /// The tasks of an audit or a fix, in place of its arm's.
     pub tasks: Option<Vec<Task>>,
     /// The share of its shards that an audit takes.
     pub part: Option<Part>,
@@ -55,7 +53,6 @@ impl Material {
             recipe: None,
             recheck: None,
             room: u64::MAX,
-            shards: None,
             tasks: None,
             part: None,
         }
@@ -91,8 +88,10 @@ impl Material {
 
     pub fn tasks(&self, arm: &Arm) -> Vec<Task> {
         let divider = || Divider::new(&self.corpus, &self.gates.lint, arm, self.room);
-        let shards = || arm.is_sharded().then(|| divider().of_arm(&self.checklist));
-        let own = || arm.tasks_over(self.shards.clone().or_else(shards), &self.checklist);
+        let own = || {
+            let shards = arm.is_sharded().then(|| divider().of_arm(&self.checklist));
+            arm.tasks_over(shards, &self.checklist)
+        };
         let tasks = self.tasks.clone().unwrap_or_else(own);
         let by_shard = tasks.chunk_by(Task::shares_documents);
         Part::share(self.part, by_shard)

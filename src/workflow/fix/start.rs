@@ -64,7 +64,7 @@ impl Prepared {
         let fixers = room.map(|room| agents::for_fixers(&found.faults, &found.corpus, room));
         let material = Material {
             // Its stages make all of its tasks.
-            shards: Some(Vec::new()),
+            tasks: Some(Vec::new()),
             ..Material::new((*found.corpus).clone(), (*found.checklist).clone())
         };
         Ok(Self {

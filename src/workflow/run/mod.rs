@@ -18,6 +18,7 @@ pub use judge::judge;
 pub use places::fresh_folder;
 pub use read::{read, read_one, verdicts_file};
 
+use crate::base::number::plural;
 use crate::base::text;
 use crate::engine::{self, Halt, Models};
 use crate::input::gate;
@@ -315,7 +316,8 @@ impl ActiveRun {
             }
             Halt::Failed(why) => format!("{why}\nMend that, then go on with `{resume}`"),
             Halt::Awaiting(count) => format!(
-                "{count} packets await a reply in {}; save one beside each, then run `{resume}`",
+                "{} to answer in {}; save a reply beside each, then run `{resume}`",
+                plural(*count, "packet"),
                 self.models.inbox.display()
             ),
         };

@@ -68,3 +68,13 @@ pub fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     }
     dir
 }
+
+/// The fenced blocks of a page in this repository, each with its language.
+pub fn code_blocks(page: &str) -> Vec<(String, String)> {
+    let text = std::fs::read_to_string(shipped(page)).unwrap();
+    let blocks = text.split("\n```").skip(1).step_by(2);
+    let blocks = blocks.filter_map(|block| block.split_once('\n'));
+    blocks
+        .map(|(language, text)| (language.to_owned(), text.to_owned()))
+        .collect()
+}
