@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::write::{FirstNumbers, shared};
+use super::write::{FirstNumbers, note_paths, shared};
 use super::{Shared, SharedTrial};
 use crate::plan::agent::Access;
 use crate::plan::experiment::Point;
@@ -16,9 +16,7 @@ pub fn together(runs: &[RunRecord]) -> Result<RunRecord> {
     let mut parts = Vec::new();
     for (number, run) in (1..).zip(runs) {
         let part = shared(run, first).with_context(|| format!("run {number} is no comparison"))?;
-        first.note += run
-            .largest_trial()
-            .map_or(0, |it| it.corpus.texts().count());
+        first.note += note_paths(run).count();
         first.finding += part
             .faults
             .iter()

@@ -27,6 +27,18 @@ pub(super) struct FirstNumbers {
     pub corpus: usize,
 }
 
+/// The files that get a number. A shared run's corpus lacks the evidence files that its findings name.
+pub(super) fn note_paths(run: &RunRecord) -> impl Iterator<Item = &str> {
+    let corpus = run.largest_trial().map(|it| &it.corpus);
+    let texts = corpus.into_iter().flat_map(|it| it.texts());
+    let faults = run.pool().into_iter().flat_map(|it| &it.faults);
+    let named = faults.flat_map(|it| &it.findings).flat_map(|finding| {
+        let cited = finding.related.first().map(|it| &*it.file);
+        std::iter::once(&*finding.file).chain(cited)
+    });
+    texts.map(|(path, _)| path).chain(named).unique()
+}
+
 /// `None` unless the run is a comparison.
 pub(super) fn shared(run: &RunRecord, first: FirstNumbers) -> Option<Shared> {
     let compared = run
@@ -35,12 +47,7 @@ pub(super) fn shared(run: &RunRecord, first: FirstNumbers) -> Option<Shared> {
     let (pool, whole) = compared.zip(run.largest_trial())?;
     let all_findings = pool.faults.iter().flat_map(|it| &it.findings);
     let numbers = Numbers {
-        notes: whole
-            .corpus
-            .texts()
-            .map(|(path, _)| path)
-            .zip(first.note..)
-            .collect(),
+        notes: note_paths(run).zip(first.note..).collect(),
         findings: all_findings.zip(first.finding..).collect(),
     };
     let corpora = run
@@ -73,7 +80,7 @@ pub(super) fn shared(run: &RunRecord, first: FirstNumbers) -> Option<Shared> {
                 findings: fault
                     .findings
                     .iter()
-                    .filter_map(|it| numbers.finding(it))
+                    .map(|it| numbers.finding(it))
                     .collect(),
             })
             .collect(),
@@ -165,14 +172,12 @@ impl Numbers<'_> {
             .collect()
     }
 
-    fn finding(&self, finding: &Finding) -> Option<SharedFinding> {
-        Some(SharedFinding {
+    fn finding(&self, finding: &Finding) -> SharedFinding {
+        SharedFinding {
             rule: finding.rule.clone(),
-            note: *self.notes.get(&*finding.file)?,
-            cites: self
-                .notes(finding.related.iter().take(1).map(|it| &*it.file))
-                .pop(),
-        })
+            note: self.notes[&*finding.file],
+            cites: finding.related.first().map(|it| self.notes[&*it.file]),
+        }
     }
 
     fn agents(&self, agents: &[AgentRecord]) -> Vec<SharedAgent> {
