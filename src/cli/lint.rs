@@ -116,11 +116,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let items = found
         .filter(|finding| selection.holds(&finding.file))
         .map(|finding| Item {
-            level: if warned.contains(&finding.rule) {
-                Level::Warn
-            } else {
-                Level::Fail
-            },
+            level: Level::of(&finding.rule, &warned),
             reason: corpus.reason_to_ignore(&finding.file, finding.line, &finding.rule),
             finding,
         });

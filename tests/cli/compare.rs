@@ -502,6 +502,14 @@ fn an_audit_ranks_and_filters_by_its_judge_and_only_when_asked() {
     assert_eq!(shown.collect_vec(), expected);
     assert_eq!(judged["suppressed"][0]["quote"], "# Kiln 0");
     audit("--judge compat/scripted --min-harm high").exits(0);
+    audit("--judge compat/scripted --min-harm medium --out rated").exits(1);
+    let sarif = std::fs::read(lab.path("rated/audit.sarif")).unwrap();
+    let sarif: Value = serde_json::from_slice(&sarif).unwrap();
+    let results = sarif["runs"][0]["results"].as_array().unwrap().iter();
+    assert_eq!(
+        results.map(|it| &it["level"]).collect_vec(),
+        ["error", "error", "warning", "warning"]
+    );
     assert_eq!(
         audit("").exits(1).json()["findings"]
             .as_array()

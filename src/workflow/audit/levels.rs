@@ -4,10 +4,27 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use serde::Serialize;
 
 use super::gates;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Settings;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Fail,
+    Warn,
+}
+
+impl Level {
+    pub fn of(rule: &str, warned: &BTreeSet<String>) -> Self {
+        match warned.contains(rule) {
+            true => Self::Warn,
+            false => Self::Fail,
+        }
+    }
+}
 
 /// Either flag takes the place of both settings, so that `--fail all` holds whatever the file says.
 /// Where flags chose other lenses, the file may name rules that are not among them.

@@ -15,8 +15,8 @@ mod tasks;
 mod terms;
 mod text;
 
-pub use levels::warned_by;
-pub use result::{AuditResult, Level, Status};
+pub use levels::{Level, warned_by};
+pub use result::{AuditResult, Status};
 pub use steps::{Policy, Prepared, conclude, spend};
 pub use stores::create_run;
 pub use terms::Terms;

@@ -13,6 +13,7 @@ use super::Terms;
 use super::baseline::{Entry, fingerprint, fingerprints};
 use super::coverage::Coverage;
 use super::gates::is_linted;
+use super::levels::Level;
 use crate::input::finding::Finding;
 use crate::input::merge::Group;
 use crate::input::pool::Harm;
@@ -36,13 +37,6 @@ pub enum Status {
     /// Some agent gave no valid reply or left a document unopened, or only a rejected finding could
     /// have failed the audit.
     Incomplete,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Fail,
-    Warn,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -229,11 +223,7 @@ impl<'a> Item<'a> {
     ) -> Self {
         Self {
             finding,
-            level: if terms.warned.contains(&finding.rule) {
-                Level::Warn
-            } else {
-                Level::Fail
-            },
+            level: Level::of(&finding.rule, &terms.warned),
             fingerprint,
             harm: None,
             votes: 0,

@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::gates;
+use super::levels::Level;
 use super::result::{AuditResult, Status};
 
 const SCHEMA: &str =
@@ -30,12 +31,9 @@ impl AuditResult<'_> {
             .chain([gates::FALSE_GREEN_CHECK])
             .unique_by(|&(id, _)| id)
             .collect_vec();
-        let level = |rule: &str| {
-            if self.terms.warned.contains(rule) {
-                "warning"
-            } else {
-                "error"
-            }
+        let name = |level| match level {
+            Level::Fail => "error",
+            Level::Warn => "warning",
         };
         let mut seen = HashMap::new();
         let results = self.findings.iter().map(|item| {
@@ -47,7 +45,7 @@ impl AuditResult<'_> {
             json!({
                 "ruleId": finding.rule,
                 "ruleIndex": rules.iter().position(|(id, _)| *id == finding.rule),
-                "level": level(&finding.rule),
+                "level": name(item.level),
                 "message": message(&format!("{} {} {}", finding.claim, scenario.input, scenario.observed_break)),
                 "locations": [{"physicalLocation": self.place(&finding.file, Some(finding.line))}],
                 "relatedLocations": related.collect_vec(),
@@ -61,7 +59,7 @@ impl AuditResult<'_> {
                 "shortDescription": message(&id.replace('-', " ")),
                 "fullDescription": message(holds),
                 "help": message(&format!("Required: {holds}")),
-                "defaultConfiguration": {"level": level(id)},
+                "defaultConfiguration": {"level": name(Level::of(id, &self.terms.warned))},
             })
         });
         let is_complete = self.status != Status::Incomplete;

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::result::{AuditResult, Level, Status, Suppression};
+use super::levels::Level;
+use super::result::{AuditResult, Status, Suppression};
 use crate::input::corpus::Settings;
 use crate::record::run::Ending;
 use crate::report::number::{dollars_of, plural, total_tokens};
