@@ -77,11 +77,12 @@ impl AgentFlags {
     fn apply(self, settings: &mut Settings) {
         let agents = &mut settings.agents;
         if self.no_model || (self.model.is_some() && self.model != agents.model) {
-            // What was set for one model fits no other, and its address must not get another's key.
+            // What was set for one model fits no other, and no key may go to another's address.
             let prices = agents.prices.take();
             *agents = Default::default();
             (agents.model, agents.prices) = (self.model, prices);
             settings.spending.base_url = None;
+            settings.spending.headers.clear();
         }
         agents.effort = self.effort.or(agents.effort.take());
         agents.window = self.window.or(agents.window);

@@ -9,9 +9,9 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::audit::{Wiki, assert_has};
-use crate::support::Ran;
 use crate::support::auditor::{prompt, says};
 use crate::support::server::{Received, Server};
+use crate::support::{Ran, fanaudit};
 
 fn edit(file: &str, line: u32, old: &str, new: &str) -> Value {
     json!({"file": file, "line": line, "old": old, "new": new})
@@ -207,6 +207,7 @@ fn a_question_has_a_patch_for_each_answer_and_none_in_the_fix() {
     let text = fix(&wiki, &server, "--apply").exits(0).stdout;
     assert_has(&text, "1b) A's");
     assert_has(&text, "no model checked them");
+    assert_has(&text, "git -C notes apply < run/fix/questions/1a.patch");
     let patch = fs::read_to_string(wiki.root().join("run/fix/questions/1b.patch")).unwrap();
     assert_has(&patch, "# Which port? Answer: A's (Passed lint. No model");
     assert_eq!(
@@ -542,4 +543,85 @@ fn of_a_comparison_only_the_confirmed_faults_are_fixed() {
         [note(&wiki, "a.md"), note(&wiki, "c.md")],
         [&FAULTY.replace("WRONG", "80"), "Take WRONG.\n"]
     );
+}
+
+#[test]
+fn a_header_goes_to_another_model_only_if_it_is_given_again() {
+    let wiki = Wiki::new(&[PORT, ("a.md", FAULTY)]);
+    let finding = json!({
+        "rule": "contradiction", "file": "a.md", "line": 3, "quote": "port WRONG", "claim": "Untrue.",
+        "failure_scenario": {"input": "A reader trusts it.", "observed_break": "They err."},
+    });
+    let gateway = Server::start(move |_| says(&json!({"findings": [finding]})));
+    let run = |line: &str, server: &Server| {
+        let mut command = fanaudit(wiki.root());
+        command.env("GATEWAY_KEY", "for-the-gateway-alone");
+        command
+            .args(line.split(' '))
+            .args(["--base-url", &server.url()]);
+        Ran::from(command.output().unwrap())
+    };
+    let header = "--header api-key=GATEWAY_KEY";
+    run(
+        &format!("audit notes --out run --model compat/x {header}"),
+        &gateway,
+    )
+    .exits(1);
+    for (flags, is_sent) in [
+        ("--out same".to_owned(), true),
+        ("--out other --model compat/y".to_owned(), false),
+        (format!("--out again --model compat/y {header}"), true),
+    ] {
+        let server = agents(obvious, "");
+        run(&format!("fix run {flags}"), &server).exits(0);
+        assert_eq!(
+            server.requests()[0].headers.contains_key("api-key"),
+            is_sent,
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn in_a_repository_the_command_for_an_answer_is_plain_git_apply() {
+    let ask = |_: &Value| {
+        let choice = |port| json!({"answer": port, "edits": [edit("a.md", 3, "WRONG", port)]});
+        json!({"action": "ask", "question": "Which port?", "choices": [choice("80"), choice("81")]})
+    };
+    let wiki = audited(&[("a.md", FAULTY)]).committed();
+    let text = fix(&wiki, &agents(ask, ""), "").exits(0).stdout;
+    let command = "apply run/fix/questions/1a.patch";
+    assert_has(&text, &format!("For 1a: git {command}"));
+    wiki.git(command);
+    assert_eq!(note(&wiki, "a.md"), FAULTY.replace("WRONG", "80"));
+}
+
+#[test]
+fn an_edit_must_pass_the_users_own_mechanical_rules() {
+    let wiki = Wiki::new(&[PORT, ("a.md", FAULTY), ("c.md", "# C\n\nIt is TODO.\n")]);
+    let lens = "version = 1\nname = 'own'\n[[rule]]\nid = 'done'\nholds = 'All is done.'\n\
+tier = 'mechanical'\nforbid = 'TODO'\n";
+    fs::write(wiki.root().join("own.toml"), lens).unwrap();
+    wiki.audit("--out run --lenses builtin:general,own.toml")
+        .exits(1);
+    let careless = |finding: &Value| match finding["file"].as_str() {
+        Some("a.md") => mend(&[edit("a.md", 3, "WRONG", "TODO")]),
+        _ => mend(&[edit("c.md", 3, "is", "was")]),
+    };
+    let result = fix(&wiki, &agents(careless, ""), "--format json")
+        .exits(0)
+        .json();
+    assert_eq!(endings(&result), ["lint-worse", "failed-check"]);
+}
+
+#[test]
+fn the_notes_are_read_with_the_flags_of_the_audit() {
+    let wiki = Wiki::new(&[
+        PORT,
+        ("a.md", FAULTY),
+        ("fanaudit.toml", "version = 1\nexclude = ['a.md']\n"),
+    ]);
+    wiki.audit("--out run --no-config").exits(1);
+    fix(&wiki, &agents(obvious, ""), "--apply").exits(0);
+    assert_eq!(note(&wiki, "a.md"), FAULTY.replace("WRONG", "80"));
 }

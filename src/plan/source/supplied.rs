@@ -19,7 +19,7 @@ pub struct InputHashes {
     pub lenses: Option<String>,
     /// The flags with which the corpus was loaded, and is loaded again to be compared.
     #[serde(default, skip_serializing_if = "is_default")]
-    flags: Overrides,
+    pub flags: Overrides,
 }
 
 fn is_default(flags: &Overrides) -> bool {

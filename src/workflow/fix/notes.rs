@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
 use super::patch;
 use crate::base::{file, saved, text};
-use crate::input::corpus::Corpus;
+use crate::input::checklist::Checklist;
+use crate::input::corpus::{Corpus, Overrides};
 use crate::input::edit::Edits;
-use crate::input::git;
+use crate::input::finding::Finding;
+use crate::input::{gate, git};
 
 pub struct Notes {
     pub root: PathBuf,
@@ -19,11 +22,19 @@ pub struct Notes {
     /// The audited text in today's surroundings, which decide where some links lead.
     pub audited: Corpus,
     now: Corpus,
+    checklist: Arc<Checklist>,
 }
 
 impl Notes {
-    pub fn load(root: &Path, stored: &Corpus) -> Result<Self> {
-        let now = Corpus::load(root).context("a fix needs the notes that were audited")?;
+    /// `flags` are those with which the audit read them.
+    pub fn load(
+        root: &Path,
+        flags: &Overrides,
+        stored: &Corpus,
+        checklist: Arc<Checklist>,
+    ) -> Result<Self> {
+        let now =
+            Corpus::load_with(root, flags).context("a fix needs the notes that were audited")?;
         let changed = stored
             .texts()
             .filter(|&(path, text)| now.text(path) != Some(text));
@@ -34,7 +45,13 @@ impl Notes {
                 it.with_text(path, text.into())
             }),
             now,
+            checklist,
         })
+    }
+
+    /// What `lint` finds in the audited text after `edits`, under the user's own rules too.
+    pub fn lint(&self, edits: &Edits) -> Vec<Finding> {
+        gate::lint_by(&edits.apply(&self.audited), &self.checklist)
     }
 
     /// The files that are neither as they were audited nor as `edits` leave them.
@@ -84,6 +101,15 @@ impl Notes {
             }
         }
         Ok(patch)
+    }
+
+    /// Whether `git apply` finds the notes when it is run in `dir`: their own folder, or one above it
+    /// in their repository.
+    pub fn are_patched_from(&self, dir: &Path) -> bool {
+        let (Ok(root), Ok(dir)) = (self.root.canonicalize(), dir.canonicalize()) else {
+            return false;
+        };
+        (root.strip_prefix(dir)).is_ok_and(|way| Path::new(&self.prefix).ends_with(way))
     }
 
     /// Writes nothing until every file is ready, and each file whole.

@@ -70,7 +70,8 @@ pub fn finish(run: ActiveRun, apply: bool) -> Result<FixResult> {
         .source
         .root()
         .context("the fix names no corpus")?;
-    let (corpus, notes) = (&trial.corpus, Notes::load(root, &trial.corpus)?);
+    let corpus = &trial.corpus;
+    let notes = Notes::load(root, &fixing.flags, corpus, trial.checklist.clone())?;
     let inputs = Inputs {
         corpus,
         checklist: &trial.checklist,
@@ -85,8 +86,8 @@ pub fn finish(run: ActiveRun, apply: bool) -> Result<FixResult> {
         let read = |task: &_, replies: &_| fix.proposals(task, replies, corpus);
         agents::take_proposals(&mut faults, agents::answers(&agents, fix.0, read)?);
         screen::leave_overlaps(&mut faults);
-        screen::leave_worse(&mut faults, &notes.audited);
-        screen::leave_unmended(&mut faults, &notes.audited);
+        screen::leave_worse(&mut faults, &notes);
+        screen::leave_unmended(&mut faults, &notes);
         let batches = fixing
             .room
             .map(|room| agents::for_checkers(&faults, corpus, room));
@@ -118,7 +119,7 @@ pub fn finish(run: ActiveRun, apply: bool) -> Result<FixResult> {
             agents::take_verdicts(&mut faults, agents::answers(&checkers, batches, read)?);
             questions::ask_about_new_names(&mut faults, corpus);
             settle(&mut faults, checked, &notes);
-            screen::leave_spoilt_questions(&mut faults, &notes.audited);
+            screen::leave_spoilt_questions(&mut faults, &notes);
             questions::relate(&mut faults);
         }
         agents.extend(checkers);
@@ -144,8 +145,8 @@ fn settle(faults: &mut [Fault], checked: &[Fault], notes: &Notes) {
     loop {
         let before = left(faults);
         screen::leave_dependants(faults, checked, &notes.audited);
-        screen::leave_worse(faults, &notes.audited);
-        screen::leave_unmended(faults, &notes.audited);
+        screen::leave_worse(faults, notes);
+        screen::leave_unmended(faults, notes);
         if left(faults) == before {
             let changed = notes.changed(&edits_of(faults));
             screen::leave_changed(faults, &changed);

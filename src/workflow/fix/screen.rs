@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::fault::{Cause, Fault, Outcome, Question, edits_of};
+use super::notes::Notes;
 use crate::input::corpus::Corpus;
 use crate::input::edit::{Edit, Edits};
-use crate::input::gate;
 
 /// A rule, a file and a claim. Lines move, so they are no part of it.
 type Complaint = (String, String, String);
@@ -56,13 +56,13 @@ impl Taken {
 }
 
 /// Leaves each question with an answer that cannot follow the patch, or makes `lint` worse after it.
-pub fn leave_spoilt_questions(faults: &mut [Fault], corpus: &Corpus) {
-    let (mut taken, before) = (Taken::default(), complaints(corpus));
+pub fn leave_spoilt_questions(faults: &mut [Fault], notes: &Notes) {
+    let (mut taken, before) = (Taken::default(), complaints(notes, &Edits::default()));
     faults.iter().for_each(|fault| taken.add(fault));
     let kept = faults.iter().flat_map(Fault::edits).cloned().collect_vec();
     let spoilt = |edits: &[Edit]| match taken.clash(edits) {
         Some(why) => Some((Cause::Overlap, why)),
-        None => flaw(&kept.iter().chain(edits).collect(), corpus, &before)
+        None => flaw(&kept.iter().chain(edits).collect(), notes, &before)
             .map(|why| (Cause::LintWorse, why)),
     };
     for fault in faults {
@@ -77,9 +77,9 @@ pub fn leave_spoilt_questions(faults: &mut [Fault], corpus: &Corpus) {
 }
 
 /// What is wrong with the edits together. `before` is what `lint` says without them.
-fn flaw(edits: &Edits, corpus: &Corpus, before: &HashMap<Complaint, usize>) -> Option<String> {
-    edits.refusal(corpus).or_else(|| {
-        let after = complaints(&edits.apply(corpus)).into_iter();
+fn flaw(edits: &Edits, notes: &Notes, before: &HashMap<Complaint, usize>) -> Option<String> {
+    edits.refusal(&notes.audited).or_else(|| {
+        let after = complaints(notes, edits).into_iter();
         let new = after.filter(|(it, count)| before.get(it).is_none_or(|old| old < count));
         new.map(|((_, file, claim), _)| format!("{file}: {claim}"))
             .min()
@@ -87,8 +87,8 @@ fn flaw(edits: &Edits, corpus: &Corpus, before: &HashMap<Complaint, usize>) -> O
 }
 
 /// Leaves each fault whose edits give `lint` something new to say, or change a command between them.
-pub fn leave_worse(faults: &mut [Fault], corpus: &Corpus) {
-    let before = complaints(corpus);
+pub fn leave_worse(faults: &mut [Fault], notes: &Notes) {
+    let before = complaints(notes, &Edits::default());
     // Most edits pass, so they are tried all at once, and only a group that fails is halved.
     let mut kept: Vec<Edit> = Vec::new();
     let mut groups = vec![
@@ -103,7 +103,7 @@ pub fn leave_worse(faults: &mut [Fault], corpus: &Corpus) {
             .flat_map(|&it| faults[it].edits().to_vec())
             .collect_vec();
         let all = kept.iter().chain(&edits).collect();
-        match (flaw(&all, corpus, &before), &group[..]) {
+        match (flaw(&all, notes, &before), &group[..]) {
             (None, _) | (_, []) => kept.extend(edits),
             (Some(why), &[only]) => faults[only].leave(Cause::LintWorse, why),
             (Some(_), _) => {
@@ -114,9 +114,9 @@ pub fn leave_worse(faults: &mut [Fault], corpus: &Corpus) {
 }
 
 /// Leaves each fault of `lint`'s own that it still finds after the edits.
-pub fn leave_unmended(faults: &mut [Fault], corpus: &Corpus) {
+pub fn leave_unmended(faults: &mut [Fault], notes: &Notes) {
     let edits = edits_of(faults);
-    let found = gate::lint(&edits.apply(corpus)).into_iter();
+    let found = notes.lint(&edits).into_iter();
     let found: BTreeSet<_> = found.map(|it| (it.file, it.line, it.claim)).collect();
     let stands = |fault: &Fault| {
         let (file, claim) = (fault.finding.file.clone(), fault.finding.claim.clone());
@@ -128,8 +128,8 @@ pub fn leave_unmended(faults: &mut [Fault], corpus: &Corpus) {
     }
 }
 
-fn complaints(corpus: &Corpus) -> HashMap<Complaint, usize> {
-    let findings = gate::lint(corpus).into_iter();
+fn complaints(notes: &Notes, edits: &Edits) -> HashMap<Complaint, usize> {
+    let findings = notes.lint(edits).into_iter();
     findings.map(|it| (it.rule, it.file, it.claim)).counts()
 }
 

@@ -18,6 +18,7 @@ use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::fix::batch::{self, DANGLING_LINK, Room};
 use crate::plan::fix::fixer::Fix;
 use crate::plan::source::{Material, OpenSource};
+use crate::record::folder::Folder;
 use crate::workflow::audit::create_run;
 use crate::workflow::forecast::{self, Forecast};
 use crate::workflow::run::{ActiveRun, Setup};
@@ -45,7 +46,8 @@ impl Prepared {
     pub fn new(run: &Path, adjust: impl FnOnce(&mut Settings)) -> Result<Self> {
         let mut found = Found::in_run(run)?;
         let root = (found.experiment.source.root()).context("the run names no corpus")?;
-        let notes = Notes::load(root, &found.corpus)?;
+        let flags = Folder::open(run)?.1.inputs.flags;
+        let notes = Notes::load(root, &flags, &found.corpus, found.checklist.clone())?;
         let experiment = experiment(&found.experiment, root, adjust)?;
         let prices = Prices::load(experiment.agents.prices.as_deref())?;
         let limits = (experiment.agents.model.as_ref())
@@ -72,6 +74,7 @@ impl Prepared {
             source: OpenSource::Fixed(material.into()),
             fixing: Fixing {
                 source: work::source_hash(run)?,
+                flags,
                 faults: found.faults,
                 room,
                 batches: fixers.unwrap_or_default(),

@@ -154,11 +154,13 @@ impl FixResult {
         }
         if let Some((first, _)) = self.asked().next() {
             let patch = self.patch_of_answer(first, 'a');
+            let command = match self.notes.are_patched_from(Path::new(".")) {
+                true => format!("git apply {}", word(&patch)),
+                false => format!("git -C {} apply < {}", word(&self.notes.root), word(&patch)),
+            };
             lines.push(format!(
-                "Each answer has a patch, to follow that one. For {}a: git -C {} apply < {}",
-                first.number,
-                word(&self.notes.root),
-                word(&patch)
+                "Each answer has a patch, to follow that one. For {}a: {command}",
+                first.number
             ));
         }
         let distinct = self.asked().filter(|(_, it)| it.repeats.is_none()).count();

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fault::Fault;
 use crate::base::text;
+use crate::input::corpus::Overrides;
 use crate::input::finding::Finding;
 use crate::plan::fix::batch::{self, Batch, Room};
 use crate::plan::fix::checker::Case;
@@ -28,6 +29,9 @@ pub const CHECKERS: &str = "checkers";
 pub struct Fixing {
     /// The `source_hash` of the run that found the faults.
     pub source: String,
+    /// Those with which that run read the notes.
+    #[serde(default)]
+    pub flags: Overrides,
     pub faults: Vec<Fault>,
     /// `None` without a model.
     pub room: Option<Room>,
