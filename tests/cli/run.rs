@@ -106,7 +106,8 @@ fn a_finding_with_too_few_votes_is_dropped() {
 type NumberOfFile<'a> = &'a dyn Fn(&str) -> usize;
 
 /// Audits with one false alarm, then verifies with `verdicts`, given the number of each finding.
-fn verified(verdicts: fn(NumberOfFile) -> Value) -> (Option<i32>, Value) {
+/// Gives the exit status, the arm and the page.
+fn verified(verdicts: fn(NumberOfFile) -> Value) -> (Option<i32>, Value, String) {
     let server = Server::start(move |request| {
         let prompt = prompt(request);
         let Some((_, findings)) = prompt.split_once("# Findings\n") else {
@@ -120,13 +121,15 @@ fn verified(verdicts: fn(NumberOfFile) -> Value) -> (Option<i32>, Value) {
         };
         says(&verdicts(&number))
     });
-    let ran = against(&server, folder(&[]).path(), "run --arms solo+verifier");
-    (ran.code, ran.json()["arms"][0].clone())
+    let dir = folder(&[]);
+    let ran = against(&server, dir.path(), "run --arms solo+verifier");
+    let page = std::fs::read_to_string(dir.path().join("out/report.html")).unwrap();
+    (ran.code, ran.json()["arms"][0].clone(), page)
 }
 
 #[test]
 fn a_verifier_removes_only_what_it_refutes_with_a_true_quote() {
-    let (code, arm) = verified(|number| {
+    let (code, arm, page) = verified(|number| {
         let refute = |file, quote| json!({"finding": number(file), "verdict": "refuted", "file": file, "quote": quote});
         json!({"verdicts": [
             refute("findings/large-reads.md", "on each of the laptop, the server and the VM"),
@@ -147,11 +150,12 @@ fn a_verifier_removes_only_what_it_refutes_with_a_true_quote() {
         ],
         [1, 1, 2]
     );
+    assert!(page.contains("Transcript of agent verifier:1"));
 }
 
 #[test]
 fn a_verifier_that_fails_removes_nothing() {
-    let (code, arm) = verified(|_| json!("All of these are wrong."));
+    let (code, arm, _) = verified(|_| json!("All of these are wrong."));
     assert_eq!(code, Some(3));
     assert_eq!(
         [
@@ -469,4 +473,23 @@ fn a_closed_stderr_loses_no_call() {
         ),
         (Some(0), 6)
     );
+}
+
+#[test]
+fn arms_of_one_kind_in_a_file_need_no_names_unless_they_are_alike() {
+    let forecast = |second: &str| {
+        let file = format!("version = 1\n[[arm]]\nkind = 'solo'\n[[arm]]\nkind = 'solo'\n{second}");
+        let dir = folder(&[("arms.toml", &file)]);
+        against(
+            &Server::start(perfect),
+            dir.path(),
+            "run arms.toml --no-checks --dry-run",
+        )
+    };
+    let arms = &forecast("rounds = 3").exits(0).json()["arms"];
+    assert_eq!(
+        [&arms[0]["name"], &arms[1]["name"]],
+        ["solo", "solo+rounds=3"]
+    );
+    assert!(forecast("").exits(2).stderr.contains("two arms are named"));
 }

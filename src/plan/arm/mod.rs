@@ -41,7 +41,7 @@ pub enum Policy {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Arm {
-    /// Defaults to the kind.
+    /// `name_all` gives the default.
     #[serde(default)]
     pub name: String,
     pub kind: Kind,

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
+use itertools::Itertools;
 
 use super::{Arm, Kind, Policy};
 
@@ -39,6 +40,32 @@ impl Arm {
             ..Self::of(Kind::Solo)
         };
         policies.map(arm).into()
+    }
+
+    /// Names each arm that has no name by its kind or, where that would clash, as `--arms` spells it.
+    pub fn name_all(arms: &mut [Self]) {
+        let plain = |arm: &Self| match arm.name.is_empty() {
+            true => arm.kind.name(),
+            false => arm.name.clone(),
+        };
+        let counts = arms.iter().counts_by(plain);
+        for arm in arms.iter_mut().filter(|arm| arm.name.is_empty()) {
+            arm.name = match counts[&arm.kind.name()] {
+                1 => arm.kind.name(),
+                _ => arm.spelling(),
+            };
+        }
+    }
+
+    fn spelling(&self) -> String {
+        let parts = [
+            (self.k.or(self.lenses_per_agent)).map(|count| format!(":{count}")),
+            self.rounds.map(|rounds| format!("+rounds={rounds}")),
+            self.hops.map(|hops| format!("+hops={hops}")),
+            self.min_votes.map(|votes| format!("+votes={votes}")),
+            self.verifier.then(|| "+verifier".to_owned()),
+        ];
+        self.kind.name() + &parts.iter().flatten().join("")
     }
 
     pub fn rounds(&self) -> u32 {
@@ -101,7 +128,7 @@ impl Arm {
     }
 }
 
-/// `KIND[:N][+hops=H][+rounds=R][+votes=M][+verifier]`, where N is `k`, or a panel's lenses per agent.
+/// `KIND[:N][+rounds=R][+hops=H][+votes=M][+verifier]`, where N is `k`, or a panel's lenses per agent.
 impl FromStr for Arm {
     type Err = String;
 
@@ -164,6 +191,29 @@ mod tests {
         );
         assert!(arm.verifier);
         assert_eq!("panel:2".parse::<Arm>().unwrap().lenses_per_agent, Some(2));
+    }
+
+    #[test]
+    fn an_arm_without_a_name_is_spelt_out_only_where_its_kind_would_clash() {
+        let named = |specs: &[&str]| {
+            let unnamed = |spec: &&str| Arm {
+                name: String::new(),
+                ..spec.parse().unwrap()
+            };
+            let mut arms = specs.iter().map(unnamed).collect_vec();
+            Arm::name_all(&mut arms);
+            arms.into_iter().map(|arm| arm.name).collect_vec()
+        };
+        assert_eq!(named(&["solo+rounds=3", "panel:2"]), ["solo", "panel"]);
+        let clashing = [
+            "solo+rounds=3",
+            "solo",
+            "panel",
+            "panel:2",
+            "grid:2",
+            "grid:2+rounds=2+hops=1+votes=2+verifier",
+        ];
+        assert_eq!(named(&clashing), clashing);
     }
 
     #[test]

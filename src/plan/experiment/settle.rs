@@ -24,9 +24,7 @@ impl Settings {
                 }
             };
         }
-        for arm in self.arms.iter_mut().filter(|arm| arm.name.is_empty()) {
-            arm.name = arm.kind.name();
-        }
+        Arm::name_all(&mut self.arms);
         source.generate |=
             self.sweep.is_some() && source.plant.is_none() && source.corpus.is_none();
         if source.context.is_none() {

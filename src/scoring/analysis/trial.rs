@@ -75,11 +75,13 @@ impl<'a> ScoredArm<'a> {
         self.record.agents.iter().chain(&self.record.verifiers)
     }
 
-    /// The verifiers that may have removed a finding; none, if it was not removed.
+    /// The verifiers that were asked about a finding, if it was refuted.
     pub fn verifiers_of(&self, raised: &Raised) -> impl Iterator<Item = &'a AgentRecord> {
-        let file = &raised.group.representative().file;
-        (self.record.verifiers.iter())
-            .filter(move |agent| raised.removed == Some(Miss::Refuted) && agent.task.judges(file))
+        let is_refuted = raised.removed == Some(Miss::Refuted);
+        self.record.verifiers.iter().filter(move |agent| {
+            let mut asked = agent.task.claims.iter().flatten();
+            is_refuted && asked.any(|it| raised.group.findings().any(|own| own == it))
+        })
     }
 
     /// The merged findings that reach the reader.
