@@ -9,6 +9,7 @@ use serde_json::json;
 use super::budget::{self, Charge};
 use super::models::Model;
 use super::prefix_cache::{PrefixCache, PrefixUse};
+use super::provider::FirstOutput;
 use super::spender::{Halt, Spender};
 use crate::base::file::write_whole;
 use crate::base::text;
@@ -199,13 +200,14 @@ impl AgentCalls<'_> {
             return Err(stopped);
         }
 
-        let on_first_output = || cache_use.iter().for_each(PrefixUse::reply_started);
+        let release_others = || cache_use.iter().for_each(PrefixUse::reply_started);
         let request = Request {
             id: text::sha256(format!("{} {} {turn}", self.nonce, self.agent))[..16].to_owned(),
             system: format!("{}\n{}", self.nonce, request.system).into(),
             ..request.clone()
         };
-        let result = self.model.provider.call(&request, &on_first_output).await;
+        let first_output = FirstOutput::new(&release_others);
+        let result = self.model.provider.call(&request, &first_output).await;
 
         let (usage, answer) = match &result {
             Ok(reply) => (reply.usage, Answer::Reply(reply.clone())),

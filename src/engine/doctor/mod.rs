@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::budget::most_tokens;
 use super::models::{Model, Models};
+use super::provider::FirstOutput;
 use crate::base::number::dollars;
 use crate::plan::cost::{Day, Price, Prices, Tokens, Usage};
 use crate::plan::experiment::Experiment;
@@ -184,7 +185,11 @@ impl Doctor {
     ) -> Result<Reply, Failure> {
         let mut retries = 0..RETRIES;
         loop {
-            let result = self.model().provider.call(request, &|| ()).await;
+            let result = self
+                .model()
+                .provider
+                .call(request, &FirstOutput::ignored())
+                .await;
             billed.push(result.as_ref().map_or_else(|it| it.usage, |it| it.usage));
             let wait = match &result {
                 Err(failure)

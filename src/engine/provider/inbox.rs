@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use futures::future::BoxFuture;
 
 use super::packet::{self, Delivery};
-use super::{Connection, Failure, FailureKind, Provider, Reply, Request, usage, workspace};
+use super::{
+    Attempt, Connection, Failure, FailureKind, FirstOutput, Provider, Reply, Request, usage,
+    workspace,
+};
 use crate::base::file::write_whole;
 use crate::base::text;
 
@@ -21,11 +23,7 @@ pub(super) fn connect(_label: &str, connection: &Connection) -> Result<Arc<dyn P
 }
 
 impl Provider for Inbox {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        _on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, _first_output: &'a FirstOutput) -> Attempt<'a> {
         let (folder, request) = (self.folder.clone(), request.clone());
         Box::pin(async { workspace::on_disk(move || exchange(&folder, &request)).await? })
     }

@@ -6,6 +6,7 @@ mod catalogue;
 mod compat;
 mod endpoint;
 mod fault;
+mod first_output;
 mod inbox;
 mod ollama;
 mod openai;
@@ -21,6 +22,7 @@ mod window;
 mod workspace;
 
 pub use catalogue::connect;
+pub use first_output::FirstOutput;
 
 use std::path::PathBuf;
 
@@ -28,14 +30,11 @@ use futures::future::BoxFuture;
 
 use crate::plan::model::*;
 
+pub type Attempt<'a> = BoxFuture<'a, Result<Reply, Failure>>;
+
 pub trait Provider: Send + Sync {
-    /// Makes exactly one attempt. `on_first_output` fires when the reply starts, which is when a
-    /// cache entry that this call wrote becomes readable.
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>>;
+    /// Makes exactly one attempt.
+    fn call<'a>(&'a self, request: &'a Request, first_output: &'a FirstOutput) -> Attempt<'a>;
 }
 
 /// What `connect` needs. It holds no secret: API keys are read from the environment.

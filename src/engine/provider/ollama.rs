@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
 use super::endpoint::{BEARER, Endpoint, Service};
 use super::response::{append, items_of, text_of};
 use super::{
-    Connection, Failure, FailureKind, Provider, Reply, Request, Stop, ToolCall, ToolResult, compat,
-    fault, secret, usage, window,
+    Attempt, Connection, Failure, FailureKind, FirstOutput, Provider, Reply, Request, Stop,
+    ToolCall, ToolResult, compat, fault, secret, usage, window,
 };
 use crate::plan::model::OLLAMA_WINDOW;
 
@@ -106,11 +105,7 @@ impl Ollama {
 }
 
 impl Provider for Ollama {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, first_output: &'a FirstOutput) -> Attempt<'a> {
         Box::pin(async move {
             let window = *self.window.get_or_try_init(|| self.choose_window()).await?;
             let prompt_tokens = window::estimate_prompt(request);
@@ -126,7 +121,10 @@ impl Provider for Ollama {
             let output_tokens = request.max_output_tokens.min(window - prompt_tokens);
             let body = self.body(request, window, output_tokens);
             let response = self.endpoint.post(CHAT, &body).await?;
-            let mut reply = assemble(&response.bytes(on_first_output).await?, request.turns.len())?;
+            let mut reply = assemble(
+                &response.bytes(&|| first_output.announce()).await?,
+                request.turns.len(),
+            )?;
             let written = reply.usage.map_or(output_tokens, |it| it.tokens.output);
             if reply.stop == Stop::CutOff && written < request.max_output_tokens {
                 reply.stop = Stop::WindowFull;

@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::cache_marks::{mark_for_gpt, set_gpt_options};
@@ -11,8 +10,8 @@ use super::endpoint::{BEARER, Endpoint, Service, v1_by_default};
 use super::optional::{self, Optional};
 use super::response::{Response, answer_in, items_of, take, text_of};
 use super::{
-    Connection, Failure, Family, Provider, Reply, Request, Stop, ToolCall, Turn, compat, fault,
-    secret, usage, window,
+    Attempt, Connection, Failure, Family, FirstOutput, Provider, Reply, Request, Stop, ToolCall,
+    Turn, compat, fault, secret, usage, window,
 };
 
 const SERVICE: Service = Service {
@@ -91,25 +90,20 @@ impl OpenAi {
 }
 
 impl Provider for OpenAi {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, first_output: &'a FirstOutput) -> Attempt<'a> {
         Box::pin(async move {
             let marks = self.cache_marks.offer_if(self.may_need_marks);
             let body = self.body(request, marks.is_made);
             let sent = self.endpoint.post(SERVICE.route, &body).await;
             let response = sent.map_err(|failure| optional::learn_from(failure, &[marks]))?;
             drop(body);
-            let mut on_first_output = Some(on_first_output);
             let whole = if response.is_event_stream() {
-                read_stream(response, &mut on_first_output).await?
+                read_stream(response, first_output).await?
             } else {
                 response.json().await?
             };
             let reply = into_reply(whole)?;
-            on_first_output.inspect(|notify| notify());
+            first_output.announce();
             window::refuse_if_cut(reply, request, self.window, false)
         })
     }
@@ -142,15 +136,12 @@ fn input(request: &Request, marks_shared: bool) -> Vec<Value> {
 }
 
 /// The response object of the last event, which repeats all that the deltas said.
-async fn read_stream(
-    response: Response,
-    on_first_output: &mut Option<&(dyn Fn() + Send + Sync)>,
-) -> Result<Value, Failure> {
+async fn read_stream(response: Response, first_output: &FirstOutput<'_>) -> Result<Value, Failure> {
     let (mut last, mut items) = (Value::Null, Vec::new());
     let read = response.events(|mut event| {
         match text_of(&take(&mut event, "type")) {
             "response.output_item.added" => {
-                on_first_output.take().inspect(|notify| notify());
+                first_output.announce();
             }
             "response.output_item.done" => items.push(take(&mut event, "item")),
             "response.completed" | "response.incomplete" | "response.failed" => {

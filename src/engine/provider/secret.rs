@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use serde_json::Value;
 
-use super::{Failure, Provider, Reply, Request, fault};
+use super::{Attempt, Failure, FirstOutput, Provider, Reply, Request, fault};
 
 const REDACTED: &str = "REDACTED";
 const MAX_MESSAGE_CHARS: usize = 600;
@@ -137,13 +136,9 @@ impl<P> Guarded<P> {
 }
 
 impl<P: Provider> Provider for Guarded<P> {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, first_output: &'a FirstOutput) -> Attempt<'a> {
         Box::pin(async move {
-            let result = self.provider.call(request, on_first_output).await;
+            let result = self.provider.call(request, first_output).await;
             result
                 .map(|reply| self.clean_reply(reply))
                 .or_else(|failure| fault::refusal_if_blocked(self.clean_failure(failure)))

@@ -4,13 +4,15 @@ mod message;
 
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::cache_marks::mark_for_claude;
 use super::endpoint::{Endpoint, Service};
 use super::response::items_of;
-use super::{Connection, Failure, Family, Provider, Reply, Request, Turn, fault, secret, window};
+use super::{
+    Attempt, Connection, Failure, Family, FirstOutput, Provider, Reply, Request, Turn, fault,
+    secret, window,
+};
 use message::Message;
 
 const SERVICE: Service = Service {
@@ -106,22 +108,17 @@ impl Anthropic {
 }
 
 impl Provider for Anthropic {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, first_output: &'a FirstOutput) -> Attempt<'a> {
         Box::pin(async move {
             let response = self
                 .endpoint
                 .post(SERVICE.route, &self.body(request))
                 .await?;
-            let mut on_first_output = Some(on_first_output);
             let mut message = Message::default();
             if response.is_event_stream() {
                 let ended = response.events(|event| {
                     if event["type"] == "content_block_start" {
-                        on_first_output.take().inspect(|notify| notify());
+                        first_output.announce();
                     }
                     message.add(event)
                 });
@@ -132,7 +129,7 @@ impl Provider for Anthropic {
                 message.start(response.json().await?);
             }
             let reply = message.into_reply()?;
-            on_first_output.inspect(|notify| notify());
+            first_output.announce();
             window::refuse_if_cut(reply, request, self.window, false)
         })
     }

@@ -7,14 +7,13 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::endpoint::{BEARER, Endpoint, Service, v1_by_default};
 use super::optional::{self, Offer, Optional};
 use super::{
-    Connection, Failure, FailureKind, Family, Provider, Reply, Request, Stop, ToolResult, Turn,
-    fault, secret, window,
+    Attempt, Connection, Failure, FailureKind, Family, FirstOutput, Provider, Reply, Request, Stop,
+    ToolResult, Turn, fault, secret, window,
 };
 use completion::Completion;
 
@@ -123,24 +122,19 @@ impl Compat {
 }
 
 impl Provider for Compat {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, first_output: &'a FirstOutput) -> Attempt<'a> {
         Box::pin(async move {
             let is_cramped = self.cramped().contains(&request.id);
             let (body, offers) = self.body(request, is_cramped);
             let sent = self.endpoint.post(SERVICE.route, &body).await;
             let response = sent.map_err(|failure| self.learn_from(failure, request, &offers))?;
             drop(body);
-            let mut on_first_output = Some(on_first_output);
             let mut completion = Completion::default();
             if response.is_event_stream() {
                 let ended = response.events(|chunk| {
                     completion.add(chunk);
                     if completion.has_output() {
-                        on_first_output.take().inspect(|notify| notify());
+                        first_output.announce();
                     }
                     Ok(ControlFlow::Continue(()))
                 });
@@ -155,7 +149,7 @@ impl Provider for Compat {
             if is_cramped && self.cramped().remove(&request.id) && reply.stop == Stop::CutOff {
                 reply.stop = Stop::WindowFull;
             }
-            on_first_output.inspect(|notify| notify());
+            first_output.announce();
             window::refuse_if_cut(reply, request, self.window, is_ollama)
         })
     }

@@ -10,12 +10,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use futures::future::BoxFuture;
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::packet::{self, Delivery};
-use super::{Connection, Failure, FailureKind, Provider, Reply, Request, Stop, secret, workspace};
+use super::{
+    Attempt, Connection, Failure, FailureKind, FirstOutput, Provider, Reply, Request, Stop, secret,
+    workspace,
+};
 use crate::base::platform::private_folder;
 use child::Finished;
 
@@ -85,11 +87,7 @@ fn set_up(request: &Request, packet: &str) -> Result<(TempDir, std::fs::File)> {
 }
 
 impl<P: Program> Provider for Runner<P> {
-    fn call<'a>(
-        &'a self,
-        request: &'a Request,
-        _on_first_output: &'a (dyn Fn() + Send + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn call<'a>(&'a self, request: &'a Request, _first_output: &'a FirstOutput) -> Attempt<'a> {
         Box::pin(async move {
             let delivery = Delivery {
                 files: "the current folder",

@@ -181,7 +181,11 @@ async fn a_refused_optional_field_is_dropped_or_renamed_on_the_retry() {
         FailureKind::Rejected,
     ] {
         assert_eq!(
-            provider.call(&request(), &|| ()).await.unwrap_err().kind,
+            provider
+                .call(&request(), &FirstOutput::ignored())
+                .await
+                .unwrap_err()
+                .kind,
             kind
         );
     }
@@ -205,7 +209,7 @@ async fn an_output_limit_that_overflows_the_window_is_not_a_prompt_that_does() {
         });
         let provider = connect(&connection(MODEL, Some(&server))).unwrap();
         for expected in [Err(FailureKind::Transient), second] {
-            let result = provider.call(&request(), &|| ()).await;
+            let result = provider.call(&request(), &FirstOutput::ignored()).await;
             assert_eq!(result.map(|it| it.stop).map_err(|it| it.kind), expected);
         }
     }

@@ -109,7 +109,8 @@ async fn send(connection: &Connection, request: &Request) -> Result<Reply, Failu
     let notify = || {
         notices.fetch_add(1, Ordering::Relaxed);
     };
-    let result = connect(connection).unwrap().call(request, &notify).await;
+    let (provider, first_output) = (connect(connection).unwrap(), FirstOutput::new(&notify));
+    let result = provider.call(request, &first_output).await;
     let has_output = result.as_ref().is_ok_and(|it| it.stop != Stop::Refusal);
     if has_output && traits(&connection.model).unwrap().caches {
         assert_eq!(
@@ -195,7 +196,10 @@ async fn calls_share_a_connection() {
     let server = serving(Response::chat("{}", &[], BILLED));
     let provider = connect(&connection("compat/m", Some(&server))).unwrap();
     for _ in 0..20 {
-        provider.call(&request(), &|| ()).await.unwrap();
+        provider
+            .call(&request(), &FirstOutput::ignored())
+            .await
+            .unwrap();
     }
     assert!(server.requests()[19].connection < 3);
 }

@@ -31,7 +31,10 @@ async fn the_window_is_asked_for_once_and_never_changes() {
         let (server, connection) = ollama(length, chat.split_inside_characters());
         let provider = connect(&connection).unwrap();
         for request in [request(), request_of_about(900)] {
-            let reply = provider.call(&request, &|| ()).await.unwrap();
+            let reply = provider
+                .call(&request, &FirstOutput::ignored())
+                .await
+                .unwrap();
             assert_eq!((&*reply.text, classes(&reply)), ("größer", [900, 0, 0, 2]));
             let body = last_body(&server);
             assert_eq!(

@@ -161,7 +161,13 @@ async fn cache_marks_go_to_no_model_that_is_known_or_found_to_refuse_them() {
     let old = connection("openai/gpt-5.5", Some(&server));
     send(&old, &request).await.unwrap();
     let provider = connect(&connection("openai/my-deployment", Some(&server))).unwrap();
-    let failure = provider.call(&request, &|| ()).await.unwrap_err();
+    let failure = provider
+        .call(&request, &FirstOutput::ignored())
+        .await
+        .unwrap_err();
     assert_eq!(failure.kind, FailureKind::Transient);
-    provider.call(&request, &|| ()).await.unwrap();
+    provider
+        .call(&request, &FirstOutput::ignored())
+        .await
+        .unwrap();
 }
