@@ -33,6 +33,21 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// With any missing folders above it.
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+pub fn create_folder_for(file: &Path) -> Result<()> {
+    create_folder(file.parent().unwrap_or(Path::new("")))
+}
+
+/// A folder whose content neither git nor the reading of a corpus takes up.
+pub fn create_ignored_folder(path: &Path) -> Result<()> {
+    create_folder(path)?;
+    write_whole(&path.join(".gitignore"), "*\n")
+}
+
 fn beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut builder = tempfile::Builder::new();

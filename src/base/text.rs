@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs::Encoding;
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -111,4 +112,19 @@ pub fn estimate_tokens(text: &str) -> u64 {
 /// Writes a line to stderr. A reader that has gone away must not stop a run that is spending.
 pub fn tell(line: &str) {
     let _ = writeln!(std::io::stderr(), "{}", printable(line));
+}
+
+pub fn notice(line: &str) {
+    tell(&format!("note: {line}"));
+}
+
+pub fn warn(line: &str) {
+    tell(&format!("warning: {line}"));
+}
+
+/// The first `most` of `items`, and how many more there are.
+pub fn first_few(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more = items.len().saturating_sub(most);
+    let rest = (more > 0).then(|| format!("and {more} more"));
+    items.take(most).chain(rest).join(", ")
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Exit;
 use super::output::{self, Format};
 use crate::base::number::{dollars, or_unknown, plural, whole};
-use crate::base::text::tell;
+use crate::base::text::{tell, warn};
 use crate::engine::doctor::{Doctor, Examined, Quote, Status};
 use crate::plan::experiment::{Purpose, Settings};
 use crate::report::table::Table;
@@ -77,7 +77,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     (spending.max_usd, spending.timeout_seconds) = (args.max_usd, args.timeout);
     let doctor = Doctor::new(&settings.settle(Purpose::Measure)?)?;
     for warning in &doctor.warnings {
-        tell(&format!("warning: {warning}"));
+        warn(warning);
     }
     let quote = doctor.quote();
     let examined = match args.dry_run {

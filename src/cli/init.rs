@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use super::{Exit, output};
-use crate::base::file::write_new;
+use crate::base::file::{create_folder_for, write_new};
 use crate::base::path::slashed;
 use crate::input::checklist::{builtin_files, builtin_names};
 use crate::input::corpus::{Settings, real_path};
@@ -93,8 +93,7 @@ fn write_all(files: &[(PathBuf, String)]) -> Result<()> {
         );
     }
     for (path, text) in files {
-        std::fs::create_dir_all(path.parent().unwrap_or(path))
-            .with_context(|| format!("cannot create {}", path.display()))?;
+        create_folder_for(path)?;
         write_new(path, text)?;
         output::print(&format!("{}\n", path.display()))?;
     }

@@ -123,7 +123,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     drop(shown);
     saved?;
     for warning in &planted.warnings {
-        text::tell(&format!("warning: {warning}"));
+        text::warn(warning);
     }
     if stand_in.is_some() {
         output::notice(&format!(

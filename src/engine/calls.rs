@@ -11,7 +11,7 @@ use super::models::Model;
 use super::prefix_cache::{PrefixCache, PrefixUse};
 use super::provider::FirstOutput;
 use super::spender::{Halt, Spender};
-use crate::base::file::write_whole;
+use crate::base::file::{create_folder_for, write_whole};
 use crate::base::text;
 use crate::plan::agent::{Caller, Ending, Kept, Stopped};
 use crate::plan::cost::{Day, Price, Tokens, Usage};
@@ -111,7 +111,7 @@ impl AgentCalls<'_> {
             .iter()
             .filter(|(_, kept)| kept.reply.stop != Stop::Unusable)
         {
-            std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+            create_folder_for(path)?;
             write_whole(path, &serde_json::to_string(kept)?)?;
         }
         Ok(())

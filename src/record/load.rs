@@ -170,8 +170,8 @@ impl Loader<'_> {
                 };
                 if text::sha256(key.to_toml()) != *hash {
                     let path = path.display();
-                    text::tell(&format!(
-                        "note: {path} has changed since the run; scoring with it as it is now"
+                    text::notice(&format!(
+                        "{path} has changed since the run; scoring with it as it is now"
                     ));
                 }
                 key

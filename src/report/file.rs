@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::base::file::write_whole;
+use crate::base::file::{create_folder_for, write_whole};
 
 /// Every page and plot has this in its first element.
 const MARK: &str = "class=\"fanaudit";
@@ -28,7 +28,6 @@ pub fn write(path: &Path, content: &str) -> Result<()> {
             path.display()
         );
     }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder).with_context(cannot_write)?;
+    create_folder_for(path).with_context(cannot_write)?;
     write_whole(path, content)
 }

@@ -10,7 +10,7 @@ use super::{
     Attempt, Connection, Failure, FailureKind, FirstOutput, Provider, Reply, Request, usage,
     workspace,
 };
-use crate::base::file::write_whole;
+use crate::base::file::{create_folder, write_whole};
 use crate::base::text;
 
 struct Inbox {
@@ -66,8 +66,7 @@ fn exchange(folder: &Path, request: &Request) -> Result<Result<Reply, Failure>> 
         workspace::write_copy(&request.workspace, &files)?;
     }
     if !is_out {
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
+        create_folder(folder)?;
         write_whole(&packet_path, &packet)?;
     }
     awaiting(format!("awaiting {}", reply_path.display()))

@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Failure, FailureKind};
+use crate::base::file::create_folder;
 use crate::base::path::slashed;
 use crate::base::text;
 use crate::input::corpus::Corpus;
 
 pub(super) fn write_copy(corpus: &Corpus, root: &Path) -> Result<()> {
-    std::fs::create_dir_all(root).with_context(|| format!("cannot create {}", root.display()))?;
+    create_folder(root)?;
     corpus.write_to(root)
 }
 

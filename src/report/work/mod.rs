@@ -14,8 +14,10 @@ use url::Url;
 
 use super::number::{plural, whole};
 use super::table::{Tone, one_line};
+use crate::base::text::first_few;
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
+use crate::input::passage::source_line;
 use crate::input::pool::Harm;
 
 /// Of the places that one finding cites.
@@ -146,9 +148,8 @@ impl<'a> Fault<'a> {
 
     /// The places of the first `most` repeats, and how many more there are.
     pub fn also_at(&self, most: usize) -> String {
-        let places = (self.repeats.iter().take(most)).map(|it| place(&it.file, Some(it.line)));
-        let more = self.repeats.len().saturating_sub(most);
-        (places.chain((more > 0).then(|| format!("and {more} more")))).join(", ")
+        let places = self.repeats.iter().map(|it| place(&it.file, Some(it.line)));
+        first_few(places, most)
     }
 }
 
@@ -221,9 +222,8 @@ impl<'a> WorkList<'a> {
             }
         };
         let cited = finding.related.iter().take(MOST_RELATED).map(|it| {
-            let text = (it.line).and_then(|line| self.corpus.text_from_line(&it.file, line));
-            let line = text.and_then(|text| text.lines().next());
-            side(&it.file, it.line, line.unwrap_or_default())
+            let text = it.line.map(|line| source_line(self.corpus, &it.file, line));
+            side(&it.file, it.line, text.unwrap_or_default())
         });
         let own = side(&finding.file, Some(finding.line), &finding.quote);
         std::iter::once(own).chain(cited).collect()

@@ -6,6 +6,7 @@ use super::comparison::{Comparison, ConfirmedFault, Price};
 use super::crossover::Crossover;
 use super::point_label;
 use crate::base::number::{dollars, percent, plural, points, times};
+use crate::base::text::first_few;
 use crate::plan::experiment::{Experiment, Purpose};
 use crate::scoring::stats::Added;
 
@@ -154,15 +155,14 @@ fn of_confirmed(comparison: &Comparison) -> String {
         if faults.is_empty() {
             return format!("{finder} found none that {other} missed");
         }
-        let places = faults.iter().take(NAMED).map(|fault| match fault.line {
+        let places = faults.iter().map(|fault| match fault.line {
             Some(line) => format!("{}:{line}", fault.file),
             None => fault.file.clone(),
         });
-        let rest = (faults.len() > NAMED).then(|| format!("and {} more", faults.len() - NAMED));
         format!(
             "{finder} found {} that {other} missed ({})",
             faults.len(),
-            places.chain(rest).join(", ")
+            first_few(places, NAMED)
         )
     };
     format!(

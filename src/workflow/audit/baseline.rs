@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Change;
 use super::result::{AuditResult, Item, Suppression};
-use crate::base::file::write_whole;
+use crate::base::file::{create_folder_for, write_whole};
 use crate::base::text;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
@@ -103,8 +103,7 @@ impl Baseline {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        create_folder_for(path)?;
         write_whole(path, &(serde_json::to_string_pretty(self)? + "\n"))
     }
 

@@ -6,6 +6,7 @@ mod coverage;
 mod earlier;
 mod gates;
 mod levels;
+mod origins;
 mod pairs;
 mod result;
 pub mod sarif;

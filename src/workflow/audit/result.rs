@@ -1,19 +1,16 @@
 //! The result of an audit, from its run folder alone. It is also the JSON output.
 
-mod blame;
-pub mod origins;
-
 use std::path::PathBuf;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Terms;
 use super::baseline::{Entry, fingerprint, fingerprints};
 use super::coverage::Coverage;
 use super::gates::is_linted;
 use super::levels::Level;
+use super::{Terms, origins};
 use crate::input::finding::Finding;
 use crate::input::merge::Group;
 use crate::input::pool::Harm;

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::result::origins;
 use super::tasks::{Division, asks_about};
-use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, stores};
+use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, origins, stores};
 use crate::base::file::write_whole;
 use crate::base::text;
 use crate::defects::plant;
@@ -247,14 +246,11 @@ pub fn conclude<'a>(
     let mut result = AuditResult::new(analysis, terms);
     match &terms.write_baseline {
         Some(_) if result.status == Status::Incomplete => {
-            text::tell("note: no baseline is written until the audit is complete");
+            text::notice("no baseline is written until the audit is complete");
         }
         Some(path) => {
             Baseline::of(&result, Baseline::replaced_at(path)?).save(path)?;
-            text::tell(&format!(
-                "note: give later audits --baseline {}",
-                path.display()
-            ));
+            text::notice(&format!("give later audits --baseline {}", path.display()));
             result.status = Status::Recorded;
         }
         None => {}

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::file::create_ignored_folder;
 use crate::base::path::is_hidden;
 use crate::plan::experiment::Experiment;
 use crate::plan::source::OpenSource;
@@ -25,10 +26,10 @@ pub fn create_run(
     }
     let run = ActiveRun::create(experiment, source, setup)?;
     for folder in new_stores {
-        ignore_all_in(&folder).context("name another folder with --reuse or --inbox")?;
+        create_ignored_folder(&folder).context("name another folder with --reuse or --inbox")?;
     }
     if is_part_of_corpus(run.path(), corpus)? {
-        ignore_all_in(run.path())?;
+        create_ignored_folder(run.path())?;
     }
     Ok(run)
 }
@@ -49,11 +50,4 @@ fn is_part_of_corpus(folder: &Path, corpus: &Path) -> Result<bool> {
     Ok(folder
         .strip_prefix(corpus)
         .is_ok_and(|inside| !is_hidden(inside)))
-}
-
-/// Makes a folder that neither git nor the next audit takes for notes.
-fn ignore_all_in(folder: &Path) -> Result<()> {
-    (std::fs::create_dir_all(folder)
-        .and_then(|()| std::fs::write(folder.join(".gitignore"), "*\n")))
-    .with_context(|| format!("cannot create {}", folder.display()))
 }

@@ -22,7 +22,7 @@ use crate::record::folder::{AUDIT_FILE, Folder};
 #[derive(Serialize, Deserialize)]
 pub struct Terms {
     pub version: u32,
-    /// Of the corpus in its repository, for SARIF.
+    /// Of the corpus in its repository.
     pub prefix: String,
     /// The rules that fail nothing.
     pub warned: BTreeSet<String>,

@@ -229,6 +229,6 @@ impl FixResult {
 }
 
 fn save(path: &Path, content: &[u8]) -> Result<()> {
-    std::fs::create_dir_all(path.with_file_name(""))?;
+    file::create_folder_for(path)?;
     file::replace(path, content)
 }

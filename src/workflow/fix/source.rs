@@ -52,8 +52,8 @@ impl Found {
         let unjudged = with(FaultStatus::Unjudged).count();
         if unjudged > 0 {
             let faults = plural(unjudged, "unjudged fault");
-            text::tell(&format!(
-                "note: this leaves out {faults}; `fanaudit review` asks about each"
+            text::notice(&format!(
+                "this leaves out {faults}; `fanaudit review` asks about each"
             ));
         }
         let confirmed = with(FaultStatus::Confirmed).map(|it| &it.findings);
@@ -73,7 +73,7 @@ impl Found {
         let analysis = analyse(record);
         let audit = AuditResult::new(&analysis, terms);
         if audit.status == Status::Incomplete {
-            text::tell("note: the audit is incomplete, so these are not all of its faults");
+            text::notice("the audit is incomplete, so these are not all of its faults");
         }
         let faults = (1..).zip(&audit.findings).map(|(number, item)| {
             let members = item.group.into_iter().flat_map(|group| group.findings());

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::fault::{Cause, Fault, Outcome, Question};
 use super::result::{FixResult, Status};
+use crate::base::text::first_few;
 use crate::input::edit::Edit;
 use crate::report::number::{dollars_of, plural, total_tokens};
 use crate::report::table::one_line;
@@ -102,9 +103,7 @@ impl FixResult {
             let lines = match cause {
                 Cause::NeedsModel | Cause::NoTarget => {
                     let places = left.iter().map(|(fault, ..)| place(fault));
-                    let more = left.len().saturating_sub(MAX_PLACES_NAMED);
-                    let more = (more > 0).then(|| format!("and {more} more"));
-                    vec![(1, places.take(MAX_PLACES_NAMED).chain(more).join(", "))]
+                    vec![(1, first_few(places, MAX_PLACES_NAMED))]
                 }
                 _ => (left.iter())
                     .flat_map(|(fault, reason, edits)| {

@@ -93,7 +93,7 @@ impl ActiveRun {
         let model_defaults = experiment.models().into_iter().map(defaults).collect();
         let models = Models::connect(&experiment, &priced, &model_defaults, &inbox)?;
         for warning in prices.warnings(&experiment.models()) {
-            text::tell(&format!("warning: {warning}"));
+            text::warn(&warning);
         }
         let material = source.material(&experiment, first)?;
         if experiment.arms.iter().any(|arm| !arm.uses_model()) {
@@ -229,7 +229,7 @@ impl ActiveRun {
             }
             if stop.is_some() || planned >= self.experiment.trials {
                 for advice in raise::advice(&index) {
-                    text::tell(&format!("note: {advice}"));
+                    text::notice(&advice);
                 }
             }
             if let Some(halt) = stop {
@@ -326,6 +326,6 @@ impl ActiveRun {
 }
 
 fn reopen(journal: &Journal, reopening: Reopening) -> Result<()> {
-    text::tell(&format!("note: {}", reopening.note));
+    text::notice(&reopening.note);
     journal.append(&Event::Reopened(reopening))
 }

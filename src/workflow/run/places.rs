@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::file::create_ignored_folder;
 use crate::input::corpus::refuse_reachable;
 use crate::plan::experiment::Experiment;
 use crate::record::folder::Folder;
@@ -43,9 +44,7 @@ pub fn check(experiment: &Experiment, out: &Path, inbox: &Path, keys: Option<&Pa
 /// An unused name in `parent`, which git and fanaudit's own reading of a corpus both pass over.
 pub fn fresh_folder(parent: &Path) -> Result<PathBuf> {
     if !parent.exists() {
-        (std::fs::create_dir_all(parent)
-            .and_then(|()| std::fs::write(parent.join(".gitignore"), "*\n")))
-        .with_context(|| format!("cannot create {}", parent.display()))?;
+        create_ignored_folder(parent)?;
     }
     let time = jiff::Timestamp::now()
         .strftime("%Y-%m-%d-%H%M%S")

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result};
 
 use super::ActiveRun;
-use crate::base::file::write_whole;
+use crate::base::file::{create_folder, write_whole};
 use crate::base::text;
 use crate::plan::slot::Slot;
 use crate::plan::source::{Material, OpenSource};
@@ -40,7 +40,7 @@ impl ActiveRun {
             .iter()
             .filter(|&notice| self.noticed.insert(notice.clone()))
         {
-            text::tell(&format!("note: {notice}"));
+            text::notice(notice);
         }
         let key = self.keep_key(&material, slot)?;
         let plan = TrialPlan::store(&self.folder, &self.experiment, &material, slot)?
@@ -60,8 +60,7 @@ impl ActiveRun {
                     self.manifest.locate(&self.folder.path, typed),
                     slot.id() + ".toml",
                 );
-                std::fs::create_dir_all(&keys)
-                    .with_context(|| format!("cannot create {}", keys.display()))?;
+                create_folder(&keys)?;
                 write_whole(&keys.join(&name), &toml)?;
                 typed.join(name)
             }

@@ -2,21 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use jiff::Timestamp;
 
-pub struct History<'a> {
+pub struct Blame<'a> {
     dir: &'a Path,
     /// Of the repository.
     pub top: PathBuf,
     is_shallow: bool,
 }
 
-impl<'a> History<'a> {
+impl<'a> Blame<'a> {
     /// `None` outside a repository.
     pub fn of(dir: &'a Path) -> Option<Self> {
-        let answer = git(
+        let answer = offline(
             dir,
             &["rev-parse", "--is-shallow-repository", "--show-toplevel"],
         )?;
@@ -39,7 +38,7 @@ impl<'a> History<'a> {
             "--",
             file,
         ];
-        let blame = git(self.dir, &args).unwrap_or_default();
+        let blame = offline(self.dir, &args).unwrap_or_default();
         let (mut dates, mut lines) = (BTreeMap::new(), (1..).zip(text.lines()));
         let (mut date, mut is_committed) = (None, true);
         for row in blame.lines() {
@@ -67,14 +66,10 @@ impl<'a> History<'a> {
     }
 }
 
-fn git(dir: &Path, args: &[&str]) -> Option<String> {
-    let mut command = Command::new("git");
-    command
-        .current_dir(dir)
-        .args(["-c", "core.fsmonitor=false"])
-        .args(args);
+fn offline(dir: &Path, args: &[&str]) -> Option<String> {
+    let mut command = super::command(dir, args);
     // A partial clone would download every earlier version of the file.
-    command.env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null());
+    command.env("GIT_NO_LAZY_FETCH", "1");
     let output = command.output().ok().filter(|it| it.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::AuditResult;
-use super::blame::History;
 use crate::base::file::write_whole;
 use crate::base::text;
 use crate::input::corpus::Corpus;
+use crate::input::git::Blame;
 use crate::record::folder::Folder;
 use crate::report::work::Origins;
 
@@ -57,13 +57,13 @@ pub fn gather_and_save(result: &AuditResult, folder: &Path) -> Result<Origins> {
             lines.entry(side.file).or_default().extend(side.line);
         }
     }
-    let history = History::of(dir);
+    let blame = Blame::of(dir);
     let changed = lines.into_par_iter().filter_map(|(file, lines)| {
-        let dates = history.as_ref()?.last_changed(file, corpus.text(file)?);
+        let dates = blame.as_ref()?.last_changed(file, corpus.text(file)?);
         let wanted = dates.into_iter().filter(|(line, _)| lines.contains(line));
         Some((file.to_owned(), wanted.collect()))
     });
-    let rules = owner_rules(history.as_ref().map_or(dir, |it| &it.top));
+    let rules = owner_rules(blame.as_ref().map_or(dir, |it| &it.top));
     let files = result.findings.iter().map(|it| &it.finding.file).unique();
     let owners = files.map(|file| {
         let by_rule = || owners_by_rule(&rules, &format!("{}{file}", result.terms.prefix));
@@ -112,9 +112,7 @@ fn owner_rules(top: &Path) -> Vec<OwnerRule> {
     match path.map(|path| text::read(&path)) {
         Some(Ok(text)) => parse(&text),
         Some(Err(error)) => {
-            text::tell(&format!(
-                "warning: no owners are taken from CODEOWNERS: {error:#}"
-            ));
+            text::warn(&format!("no owners are taken from CODEOWNERS: {error:#}"));
             Vec::new()
         }
         None => Vec::new(),

@@ -1,10 +1,14 @@
 //! What git knows of a folder. Paths are relative to that folder.
 
+mod blame;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+
+pub use blame::Blame;
 
 /// A file that differs between a commit and the working tree.
 pub struct Difference {
@@ -27,16 +31,18 @@ pub enum Kind {
     Submodule,
 }
 
-fn git(dir: &Path, args: &[&str]) -> Result<Vec<u8>> {
+fn command(dir: &Path, args: &[&str]) -> Command {
     let mut command = Command::new("git");
     command
         .current_dir(dir)
         .args(["-c", "core.fsmonitor=false"])
-        .args(args);
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .context("cannot run git")?;
+        .args(args)
+        .stdin(Stdio::null());
+    command
+}
+
+fn git(dir: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    let output = command(dir, args).output().context("cannot run git")?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success(),
