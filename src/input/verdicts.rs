@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::finding::Quotes;
 use super::passage::Passage;
 use super::pool::Harm;
 use crate::base::file::truncate;
@@ -63,6 +64,21 @@ pub struct JudgeMark {
     /// Equal in the verdicts on one fault.
     pub same: Option<String>,
     pub quoted: Option<Passage>,
+}
+
+impl FindingVerdict {
+    /// Where it stands, and then its evidence.
+    pub fn passages(&self) -> impl Iterator<Item = &Passage> {
+        std::iter::once(&self.at).chain(&self.evidence)
+    }
+
+    /// Whether it settles findings in the corpus of `quotes`, which has the hash that `hash` gives.
+    pub fn stands<'a>(&self, quotes: &mut Quotes, hash: impl FnOnce() -> &'a String) -> bool {
+        let by_judge = self.judge.iter().flat_map(|it| &it.quoted);
+        !self.hit
+            && self.corpus_hash.as_ref().is_none_or(|tied| tied == hash())
+            && (self.passages().chain(by_judge)).all(|it| it.locate(quotes).is_some())
+    }
 }
 
 impl Verdicts {

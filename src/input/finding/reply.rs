@@ -51,6 +51,12 @@ pub fn parse_object(reply: &str) -> Result<Value, String> {
     Ok(answer.object)
 }
 
+/// The entries of a reply whose object holds the list `name`.
+pub fn parse_list(reply: &str, name: &str) -> Result<Vec<Value>, String> {
+    let object = parse_object(reply)?;
+    (object[name].as_array().cloned()).ok_or_else(|| format!("it has no `{name}` list"))
+}
+
 /// Whether `words` may say that the work was not done. It knows English only.
 pub(super) fn declines(words: &str) -> bool {
     DECLINING.is_match(words)

@@ -69,7 +69,7 @@ pub fn portable() -> Value {
     )])
 }
 
-fn one_of(texts: &[&str]) -> Value {
+pub fn one_of(texts: &[&str]) -> Value {
     json!({"type": "string", "enum": texts})
 }
 

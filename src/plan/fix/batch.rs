@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
-use crate::input::finding::{self, Quotes, schema};
+use crate::input::finding::{self, Quotes};
 use crate::input::passage::Passage;
 use crate::input::search::{Excerpts, Search};
 use crate::plan::agent::{Brief, Limits, Prompt, excerpted};
 use crate::plan::arm::Task;
-use crate::plan::model::ReplySchema;
+use crate::plan::stage::list_schema;
 
 const MAX_ITEMS: usize = 20;
 /// Reasoning included.
@@ -117,9 +117,6 @@ impl<T> Batch<T> {
         task: String,
         entries: Entries<A>,
     ) -> Brief {
-        let list = schema::list((entries.schema)());
-        let mut bounded = list.clone();
-        bounded["maxItems"] = self.items.len().into();
         let (numbers, shown, checked) = (self.numbers(), self.shown.clone(), corpus.clone());
         Brief {
             prompt: Prompt {
@@ -127,10 +124,7 @@ impl<T> Batch<T> {
                 shared: format!("# Text\n{}", excerpted(corpus, &self.shown)).into(),
                 task: task.into(),
             },
-            schema: ReplySchema {
-                portable: schema::object([(entries.list, list)]).into(),
-                tight: schema::object([(entries.list, bounded)]).into(),
-            },
+            schema: list_schema(entries.list, self.items.len(), |_| (entries.schema)()),
             contract: Box::new(move |reply| {
                 let answers = entries
                     .answers(reply, &numbers, &checked, &shown)?
@@ -176,9 +170,7 @@ impl<A> Entries<A> {
         corpus: &Corpus,
         shown: &Excerpts,
     ) -> Result<BTreeMap<usize, Result<A, String>>, String> {
-        let object = finding::parse_object(reply)?;
-        let list =
-            (object[self.list].as_array()).ok_or(format!("it has no `{}` list", self.list))?;
+        let list = finding::parse_list(reply, self.list)?;
         let answer = |number: usize| {
             let mut entries = list.iter().filter(|entry| entry[self.number] == number);
             match (entries.next(), entries.next()) {

@@ -90,10 +90,7 @@ fn entry_schema() -> Value {
     schema::object([
         ("case", schema::integer()),
         ("reason", schema::string()),
-        (
-            "verdict",
-            json!({"type": "string", "enum": ["holds", "broken"]}),
-        ),
+        ("verdict", schema::one_of(&["holds", "broken"])),
         ("file", schema::string()),
         ("quote", schema::string()),
     ])

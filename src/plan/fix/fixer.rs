@@ -118,10 +118,7 @@ fn entry_schema() -> Value {
     schema::object([
         ("fault", schema::integer()),
         ("reason", schema::string()),
-        (
-            "action",
-            json!({"type": "string", "enum": ["edit", "ask", "leave"]}),
-        ),
+        ("action", schema::one_of(&["edit", "ask", "leave"])),
         ("evidence", schema::list(quote)),
         ("edits", edits),
         ("question", schema::string()),

@@ -179,13 +179,13 @@ pub fn awaited_handover() -> Handover {
     vec![Batch::default()]
 }
 
-/// A reply that is a list of at most `count` verdicts. `entry` takes the schema of a free text.
-fn verdicts_schema(count: usize, entry: impl Fn(Value) -> Value) -> ReplySchema {
+/// A reply that is one list of at most `count` entries. `entry` takes the schema of a free text.
+pub fn list_schema(name: &str, count: usize, entry: impl Fn(Value) -> Value) -> ReplySchema {
     let mut bounded = schema::list(entry(json!({"type": "string", "maxLength": 200})));
     bounded["maxItems"] = count.into();
     ReplySchema {
-        portable: schema::object([("verdicts", schema::list(entry(schema::string())))]).into(),
-        tight: schema::object([("verdicts", bounded)]).into(),
+        portable: schema::object([(name, schema::list(entry(schema::string())))]).into(),
+        tight: schema::object([(name, bounded)]).into(),
     }
 }
 

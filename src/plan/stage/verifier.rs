@@ -14,7 +14,7 @@ use super::{
 };
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
-use crate::input::finding::{self, Quotes, schema};
+use crate::input::finding::{self, Quotes, Related, schema};
 use crate::input::passage::Passage;
 use crate::input::search::Search;
 use crate::plan::agent::{Brief, Prompt, excerpts, prompt};
@@ -120,8 +120,7 @@ impl Stage for Verify {
 fn places(claims: &[Claim]) -> impl Iterator<Item = (&str, u32)> {
     let findings = claims.iter().flatten();
     let related = findings.clone().flat_map(|finding| &finding.related);
-    (findings.map(|it| (&*it.file, it.line)))
-        .chain(related.map(|it| (&*it.file, it.line.unwrap_or(1))))
+    (findings.map(|it| (&*it.file, it.line))).chain(related.map(Related::place))
 }
 
 /// The files that `claims` cite, and what those link to.
@@ -165,14 +164,11 @@ fn brief(corpus: &Arc<Corpus>, checklist: &Checklist, task: &Task) -> Brief {
 }
 
 fn reply_schema(count: usize) -> ReplySchema {
-    super::verdicts_schema(count, |text| {
+    super::list_schema("verdicts", count, |text| {
         schema::object([
             ("finding", schema::integer()),
             ("reason", text.clone()),
-            (
-                "verdict",
-                json!({"type": "string", "enum": ["stands", "refuted"]}),
-            ),
+            ("verdict", schema::one_of(&["stands", "refuted"])),
             ("file", text.clone()),
             ("quote", text),
         ])
@@ -186,10 +182,7 @@ fn read(
     corpus: &Corpus,
     shown: &Shard,
 ) -> Result<(BTreeSet<usize>, Vec<String>), String> {
-    let object = finding::parse_object(reply)?;
-    let verdicts = object["verdicts"]
-        .as_array()
-        .ok_or("it has no `verdicts` list")?;
+    let verdicts = &finding::parse_list(reply, "verdicts")?;
     let mut quotes = Quotes::new(corpus);
     let (mut refuted, mut upheld, mut bounced) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for (entry, verdict) in (1..).zip(verdicts) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::fault::{Cause, Fault, Outcome, Question, Remedy, edits_of, places_of};
+use super::fault::{Cause, Fault, Outcome, Question, Remedy, edits_of};
 use crate::input::corpus::Corpus;
 use crate::input::finding::Finding;
 use crate::plan::arm::Task;
@@ -25,7 +25,7 @@ pub fn for_fixers(faults: &[Fault], corpus: &Corpus, room: Room) -> Vec<Batch<Ve
     let items = open.map(|fault| (fault.number, fault.findings().cloned().collect_vec()));
     batch::divide(
         &items.collect_vec(),
-        |it| it.iter().flat_map(places_of).collect(),
+        |it| it.iter().flat_map(Finding::places).collect(),
         corpus,
         room,
     )

@@ -123,7 +123,7 @@ impl Fault {
     /// The audited lines that it names, and those that its remedy changes or rests on.
     pub fn places(&self) -> BTreeSet<(&str, u32)> {
         let evidence = self.remedy().into_iter().flat_map(|it| &it.evidence);
-        (self.findings().flat_map(places_of))
+        (self.findings().flat_map(Finding::places))
             .chain(self.edits().iter().map(|edit| (&*edit.file, edit.line)))
             .chain(evidence.map(|passage| (&*passage.file, passage.line)))
             .collect()
@@ -155,11 +155,6 @@ impl Fault {
             edits: self.edits().to_vec(),
         };
     }
-}
-
-pub fn places_of(finding: &Finding) -> impl Iterator<Item = (&str, u32)> {
-    let related = (finding.related.iter()).map(|it| (&*it.file, it.line.unwrap_or(1)));
-    std::iter::once((&*finding.file, finding.line)).chain(related)
 }
 
 pub fn edits_of(faults: &[Fault]) -> Edits<'_> {

@@ -123,12 +123,10 @@ pub(super) fn place<'a>(
     let mut quotes = Quotes::new(&trial.corpus);
     let hash = LazyCell::new(|| trial.corpus.hash());
     let placed = verdicts.iter().filter_map(|verdict| {
-        let FindingVerdict { at, evidence, .. } = verdict;
+        let at = &verdict.at;
         let line = at.locate(&mut quotes)?;
-        let holds = !verdict.hit
-            && trial.checklist.rule(&verdict.rule).is_some()
-            && (verdict.corpus_hash.as_ref()).is_none_or(|tied| *tied == *hash)
-            && (evidence.iter()).all(|passage| passage.locate(&mut quotes).is_some());
+        let holds =
+            trial.checklist.rule(&verdict.rule).is_some() && verdict.stands(&mut quotes, || &hash);
         let place = Place {
             file: at.file.clone(),
             lines: Some(trial.corpus.block_at(&at.file, line)),

@@ -20,14 +20,12 @@ impl<'a> Matcher<'a> {
     pub fn new(verdicts: impl IntoIterator<Item = &'a FindingVerdict>, corpus: &'a Corpus) -> Self {
         let mut quotes = Quotes::new(corpus);
         let hash = std::cell::LazyCell::new(|| corpus.hash());
-        let standing = verdicts.into_iter().filter(|verdict| {
-            !verdict.hit
-                && (verdict.corpus_hash.as_ref()).is_none_or(|tied| *tied == *hash)
-                && (passages(verdict).chain(verdict.judge.iter().flat_map(|it| &it.quoted)))
-                    .all(|it| it.locate(&mut quotes).is_some())
-        });
+        let standing = verdicts
+            .into_iter()
+            .filter(|verdict| verdict.stands(&mut quotes, || &hash));
         let filed = standing.flat_map(|verdict| {
-            passages(verdict)
+            verdict
+                .passages()
                 .map(|it| &*it.file)
                 .unique()
                 .map(move |file| (file, verdict))
@@ -62,10 +60,6 @@ impl<'a> Matcher<'a> {
                 .copied()
         })
     }
-}
-
-fn passages(verdict: &FindingVerdict) -> impl Iterator<Item = &Passage> {
-    std::iter::once(&verdict.at).chain(&verdict.evidence)
 }
 
 fn is_about(verdict: &FindingVerdict, finding: &Finding, quotes: &mut Quotes) -> bool {

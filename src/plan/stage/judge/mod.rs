@@ -143,13 +143,7 @@ impl Judge {
 }
 
 fn places(finding: &Finding) -> impl Iterator<Item = (&str, u32)> {
-    let cited = finding
-        .related
-        .iter()
-        .map(|it| (&*it.file, it.line.unwrap_or(1)));
-    std::iter::once((&*finding.file, finding.line))
-        .chain(cited)
-        .take(MOST_PLACES)
+    finding.places().take(MOST_PLACES)
 }
 
 /// No claim names its rule, which could give away a panel's lens. Any of them will do.

@@ -13,21 +13,20 @@ use crate::input::passage::Passage;
 use crate::input::pool::{Harm, Ruling};
 use crate::plan::arm::Claim;
 use crate::plan::model::ReplySchema;
-use crate::plan::stage::verdicts_schema;
+use crate::plan::stage::list_schema;
 
 /// A ruling, and the claim that the judge called the same fault. Claims count from 0.
 type Entry = (Ruling, Option<usize>);
 
 pub fn schema(count: usize) -> ReplySchema {
-    let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
-    verdicts_schema(count, |text| {
+    list_schema("verdicts", count, |text| {
         schema::object([
             ("claim", schema::integer()),
             ("file", text.clone()),
             ("quote", text.clone()),
             ("reason", text),
-            ("verdict", one_of(&["confirmed", "dismissed"])),
-            ("harm", one_of(&["none", "low", "medium", "high"])),
+            ("verdict", schema::one_of(&["confirmed", "dismissed"])),
+            ("harm", schema::one_of(&["none", "low", "medium", "high"])),
             ("same_as", schema::integer()),
         ])
     })
@@ -39,10 +38,7 @@ pub fn check(
     count: usize,
     corpus: &Corpus,
 ) -> Result<(BTreeMap<usize, Entry>, Vec<String>), String> {
-    let object = finding::parse_object(reply)?;
-    let verdicts = object["verdicts"]
-        .as_array()
-        .ok_or("it has no `verdicts` list")?;
+    let verdicts = &finding::parse_list(reply, "verdicts")?;
     let mut quotes = Quotes::new(corpus);
     let (mut entries, mut bounced) = (BTreeMap::new(), Vec::new());
     for index in 0..count {
