@@ -9,7 +9,7 @@ use super::{Exit, launch, output, verify};
 use crate::input::gate;
 use crate::input::pool::Harm;
 use crate::plan::arm::Arm;
-use crate::plan::experiment::{Settings, Spending};
+use crate::plan::experiment::Settings;
 use crate::plan::slot::Part;
 use crate::report;
 use crate::scoring::analysis::{Analysis, analyse};
@@ -151,7 +151,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         output: flags,
         ..
     } = args;
-    let mut settings = (args.arm.as_deref().map(Settings::load).transpose()?).unwrap_or_default();
+    let mut settings = Settings::load_or_default(args.arm.as_deref())?;
     if let Some(path) = policy.verdicts {
         ensure!(
             path.exists(),
@@ -183,14 +183,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         fail: policy.fail,
         min_harm: policy.min_harm,
     };
-    let Spending {
-        max_usd,
-        max_tokens,
-        ..
-    } = settings.spending;
-    if args.part.is_some() && (max_usd.is_some() || max_tokens.is_some()) {
-        output::notice("the cap is for this part alone; each other part has its own");
-    }
+    launch::note_cap_of_part(args.part, &settings.spending);
     ensure!(
         !flags.dry_run || matches!(flags.format, Format::Text | Format::Json),
         "a dry run prints text or JSON, and has no SARIF or other form"
@@ -279,7 +272,7 @@ impl Format {
 /// Finishes an audit for `resume`, with the exit status of `audit`.
 pub fn resume(active: ActiveRun, terms: &Terms, format: report::Format) -> Result<Exit> {
     let format = Format::like(format)
-        .context("an audit resumes with --format text or json, markdown or csv")?;
+        .context("an audit resumes with --format text, json, markdown or csv")?;
     finish(active, terms, format)
 }
 

@@ -50,8 +50,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let file = args.experiment.as_deref().map(Settings::load).transpose()?;
-    let mut settings = file.unwrap_or_default();
+    let mut settings = Settings::load_or_default(args.experiment.as_deref())?;
     args.comparison.apply(&mut settings);
     args.agents.apply(&mut settings);
     let judge = (args.judge.or(settings.source.judge)).or(settings.agents.model.clone());

@@ -8,7 +8,8 @@ use super::output::{self, Format};
 use crate::plan::experiment::{Purpose, Settings};
 use crate::record::folder::Folder;
 use crate::report;
-use crate::workflow::fix::{self, Prepared, Status};
+use crate::scoring::analysis::Status;
+use crate::workflow::fix::{self, Prepared};
 use crate::workflow::run::{ActiveRun, Setup};
 
 /// In the folder of the run whose faults it mends.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Exit, output, report};
-use crate::plan::experiment::{Experiment, Purpose, Settings};
+use crate::plan::experiment::{Experiment, Purpose, Settings, Spending};
 use crate::plan::slot::Part;
 use crate::plan::source::OpenSource;
 use crate::report::Format;
@@ -53,11 +53,7 @@ impl LaunchFlags {
             part.is_none() || !experiment.is_adaptive(),
             "--part shares out a fixed plan, which an adaptive sweep does not have"
         );
-        if part.is_some()
-            && (experiment.spending.max_usd.is_some() || experiment.spending.max_tokens.is_some())
-        {
-            output::notice("the cap is for this part alone; each other part has its own");
-        }
+        note_cap_of_part(part, &experiment.spending);
         let source = OpenSource::open(&experiment.source)?;
         if self.dry_run {
             return print_forecast(&experiment, &source, part, self.format == Format::Json);
@@ -75,6 +71,12 @@ impl LaunchFlags {
         let active = ActiveRun::create(experiment, source, setup)?;
         output::notice(&format!("saving the run in {}", out.display()));
         finish(active, None, self.format)
+    }
+}
+
+pub fn note_cap_of_part(part: Option<Part>, spending: &Spending) {
+    if part.is_some() && (spending.max_usd.is_some() || spending.max_tokens.is_some()) {
+        output::notice("the cap is for this part alone; each other part has its own");
     }
 }
 

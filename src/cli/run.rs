@@ -44,12 +44,7 @@ pub struct RunFlags {
 
 impl RunFlags {
     pub fn launch(self, adjust: impl FnOnce(&mut Settings)) -> Result<Exit> {
-        let mut settings = self
-            .experiment
-            .as_deref()
-            .map(Settings::load)
-            .transpose()?
-            .unwrap_or_default();
+        let mut settings = Settings::load_or_default(self.experiment.as_deref())?;
         self.corpus.apply(&mut settings);
         self.comparison.apply(&mut settings);
         self.agents.apply(&mut settings);

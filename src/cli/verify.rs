@@ -72,7 +72,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         Format::Text if checks.is_empty() => output::print(&verification.summary())?,
         Format::Text => output::print(&printable(&render(checks)))?,
     }
-    let failed = checks.iter().filter(|check| has_failed(check));
+    let failed = checks.iter().filter(|check| check.has_failed());
     for (file, outcome) in failed.filter_map(|check| Some((&check.file, check.outcome.as_ref()?))) {
         if !args.show_output {
             output::notice("--show-output shows what the checks printed");
@@ -83,7 +83,8 @@ pub fn execute(args: Args) -> Result<Exit> {
             outcome.stdout, outcome.stderr
         ));
     }
-    let is_bad = |check| has_failed(check) || proof(check).is_some_and(Proof::is_false_green);
+    let is_bad =
+        |check: &Check| check.has_failed() || proof(check).is_some_and(Proof::is_false_green);
     let found = checks.iter().any(is_bad);
     Ok(if found { Exit::Found } else { Exit::Done })
 }
@@ -112,10 +113,6 @@ fn options(args: &Args) -> Result<Options> {
     })
 }
 
-fn has_failed(check: &Check) -> bool {
-    matches!(check.status, Status::Fail | Status::Timeout)
-}
-
 fn proof(check: &Check) -> Option<Proof> {
     Some(check.verdict.as_ref()?.proof)
 }
@@ -130,7 +127,7 @@ fn render(checks: &[Check]) -> String {
         }
     }
     let green = passed.clone().count();
-    let red = checks.iter().filter(|check| has_failed(check)).count();
+    let red = checks.iter().filter(|check| check.has_failed()).count();
     // Not "passed" and "failed": checks often look for a test runner's "0 failed".
     text += &format!(
         "\n{green} green, {red} red, {} not run",

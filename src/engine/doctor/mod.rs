@@ -14,7 +14,7 @@ use super::budget::most_tokens;
 use super::models::{Model, Models};
 use super::provider::FirstOutput;
 use crate::base::number::dollars;
-use crate::plan::cost::{Day, Price, Prices, Tokens, Usage};
+use crate::plan::cost::{Day, Price, Tokens, Usage};
 use crate::plan::experiment::Experiment;
 use crate::plan::model::{self, Failure, FailureKind, ModelDefaults, Reply, Request};
 use crate::plan::model::{Service, ToolResult, Turn};
@@ -61,7 +61,7 @@ impl Doctor {
             model::look_up(&name)?.1 != Service::Inbox,
             "the inbox has no service to try"
         );
-        let prices = Prices::load(experiment.agents.prices.as_deref())?;
+        let prices = experiment.prices()?;
         let price = prices.get(&name).cloned();
         let priced = BTreeMap::from_iter(price.clone().map(|price| (name.clone(), price)));
         let defaults = [(name.clone(), ModelDefaults::of(&name, price.as_ref()))].into();

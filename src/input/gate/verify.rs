@@ -59,6 +59,10 @@ impl Verification {
 }
 
 impl Check {
+    pub fn has_failed(&self) -> bool {
+        matches!(self.status, Status::Fail | Status::Timeout)
+    }
+
     pub fn summary(&self) -> String {
         let status = match self.status {
             Status::Pass => "PASS",

@@ -40,6 +40,25 @@ pub enum Standing {
 }
 
 impl Ending {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Replied => "replied",
+            Self::Refused => "refused",
+            Self::CutOff => "cut off",
+            Self::NoParsableReply => "no parsable reply",
+            Self::TurnLimit => "turn limit",
+            Self::TimedOut => "timed out",
+            Self::WindowFilled => "window filled",
+            Self::ChangedWorkspace => "changed its workspace",
+            Self::PromptTooLong => "prompt too long",
+            Self::Voided => "voided",
+            Self::ServiceFailed => "service failed",
+            Self::BudgetSpent => "budget spent",
+            Self::Awaited => "reply awaited",
+            Self::Unfinished => "not run to the end",
+        }
+    }
+
     pub fn standing(self) -> Standing {
         match self {
             Self::Replied => Standing::Valid,

@@ -7,6 +7,7 @@ pub mod shard;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::input::finding::Finding;
@@ -103,6 +104,11 @@ pub struct Shard {
 impl Task {
     pub fn round(&self) -> u32 {
         self.follows.as_ref().map_or(1, |&(_, round)| round)
+    }
+
+    /// Its lenses, as a report names them.
+    pub fn lens_label(&self) -> String {
+        self.lenses.iter().sorted().join(" + ")
     }
 
     pub fn shares_documents(&self, other: &Self) -> bool {

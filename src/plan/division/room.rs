@@ -8,13 +8,12 @@ use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::plan::agent::{Access, Conditions, Gates, Limits, OnFullWindow, SharedBrief};
 use crate::plan::arm::{Arm, Shard, Task};
-use crate::plan::cost::Prices;
 use crate::plan::experiment::Experiment;
 
 /// The bytes of corpus text that fit every arm and model of an experiment, so that arms which
 /// shard have the same shards. It is `u64::MAX` where no window is known.
 pub fn room(experiment: &Experiment, checklist: &Checklist) -> Result<u64> {
-    let prices = Prices::load(experiment.agents.prices.as_deref())?;
+    let prices = experiment.prices()?;
     let mut room = u64::MAX;
     for point in experiment.points() {
         for arm in &experiment.arms {

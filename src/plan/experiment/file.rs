@@ -49,6 +49,10 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn load_or_default(path: Option<&Path>) -> Result<Self> {
+        path.map_or_else(|| Ok(Self::default()), Self::load)
+    }
+
     pub fn map_paths(&mut self, map: impl Fn(&Path) -> std::path::PathBuf) {
         let paths = [
             &mut self.source.corpus,

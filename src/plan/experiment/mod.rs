@@ -16,6 +16,7 @@ pub use source::{Purpose, Source, SourceSettings};
 pub use sweep::{Point, Sweep, SweepSettings};
 
 use crate::plan::arm::Arm;
+use crate::plan::cost::Prices;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Experiment {
@@ -40,6 +41,10 @@ impl Experiment {
             Some(sweep) => sweep.points().into_iter().map(Some).collect(),
             None => vec![None],
         }
+    }
+
+    pub fn prices(&self) -> anyhow::Result<Prices> {
+        Prices::load(self.agents.prices.as_deref())
     }
 
     pub fn is_adaptive(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::input::key::Defect;
 use crate::record::run::AgentRecord;
 use crate::report::table::{Detail, one_line};
 use crate::report::tables::trial_label;
-use crate::scoring::analysis::{Analysis, Miss, Raised, ScoredTrial, ending_label};
+use crate::scoring::analysis::{Analysis, Miss, Raised, ScoredTrial};
 use crate::scoring::score;
 
 /// A page holds this much of findings, and as much again of transcripts.
@@ -220,7 +220,7 @@ impl<'a> Cards<'a> {
 
     fn transcripts<'b>(&mut self, agents: impl IntoIterator<Item = &'b AgentRecord>) -> Vec<Block> {
         let links = agents.into_iter().take(MOST_ENTRIES).map(|agent| {
-            let name = format!("{} ({})", agent.task.id, ending_label(agent.ending));
+            let name = format!("{} ({})", agent.task.id, agent.ending.label());
             Block::Transcript(one_line(&name), self.transcript(&agent.id))
         });
         links.collect()

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use crate::report::table::{Cell, Detail, Table, Tone};
-use crate::scoring::analysis::{Analysis, ScoredTrial};
-use crate::scoring::score;
+use crate::scoring::analysis::{self, Analysis, ArmInTrial, ScoredTrial};
 
 /// Takes its rows from the grid of defects, if `grid` is that and some arm divides the rules.
 pub fn finders(analysis: &Analysis, grid: &Table) -> Option<Table> {
@@ -52,13 +51,10 @@ fn lenses(trial: &ScoredTrial, arm: usize, defect: usize) -> Vec<String> {
     let Some(arm) = trial.arms.get(arm) else {
         return Vec::new();
     };
-    let raised = arm.results[defect].raised.iter().map(|&it| &arm.raised[it]);
-    let finders: HashSet<&str> = (raised.filter(|it| it.removed.is_none()))
-        .flat_map(|it| &it.group.members)
-        .filter(|member| score::names(&member.finding, trial.defects[defect].defect))
-        .map(|member| member.agent.as_str())
-        .collect();
+    let (target, result) = (&trial.defects[defect], &arm.results[defect]);
+    let finders: HashSet<&str> =
+        analysis::finders(ArmInTrial { trial, arm }, target, result).collect();
     let agents = (arm.record.agents.iter()).filter(|it| finders.contains(it.id.as_str()));
-    let names = agents.map(|agent| agent.task.lenses.iter().sorted().join(" + "));
+    let names = agents.map(|agent| agent.task.lens_label());
     names.unique().collect()
 }

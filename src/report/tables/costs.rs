@@ -4,7 +4,7 @@ use super::{MOST_ROWS, trial_label};
 use crate::record::run::Ending;
 use crate::report::number::{dollars_of, dollars_per_hit, total_tokens};
 use crate::report::table::{Cell, Detail, Table, Tone};
-use crate::scoring::analysis::{Analysis, Spend, ending_label};
+use crate::scoring::analysis::{Analysis, Spend};
 
 pub fn by_lens(analysis: &Analysis) -> Table {
     let base = analysis.baseline.unwrap_or_default();
@@ -75,7 +75,7 @@ pub fn by_agent(analysis: &Analysis) -> Table {
             Cell::from(agent.task).opening(transcript),
             arm.into(),
             trial_label(trial.number, trial.point).into(),
-            Cell::from(ending_label(agent.ending)).toned(tone),
+            Cell::from(agent.ending.label()).toned(tone),
             agent.reports.into(),
             agent.hits.into(),
             agent.files_read.map(Cell::from).unwrap_or_default(),

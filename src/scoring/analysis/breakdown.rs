@@ -167,8 +167,7 @@ fn lenses(trials: &[ArmInTrial], baseline: Option<&Arm>) -> Vec<LensSummary> {
         let base = base.filter(|base| base.arm.is_finished());
         let mut lens_of = HashMap::new();
         for agent in &trial.arm.record.agents {
-            let lens = itertools::sorted(&agent.task.lenses).cloned();
-            let lens = lens.collect::<Vec<_>>().join(" + ");
+            let lens = agent.task.lens_label();
             let (agents, credit) = by_lens.entry(lens.clone()).or_default();
             agents.push(agent);
             if base.is_some() {

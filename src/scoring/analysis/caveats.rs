@@ -8,7 +8,7 @@ use super::trial::ScoredTrial;
 use super::{Spend, point_label};
 use crate::base::number::plural;
 use crate::input::key::REVIEW_LABEL;
-use crate::record::run::{Ending, Standing};
+use crate::record::run::Standing;
 
 pub fn of_run(
     trials: &[ScoredTrial],
@@ -103,7 +103,7 @@ fn of_endings(arm: &ArmSummary, trials: &[ScoredTrial]) -> Vec<String> {
             .iter()
             .filter(|(ending, _)| ending.standing() == standing);
         let listed =
-            (endings.map(|(&ending, count)| format!("{count} {}", label(ending)))).join(", ");
+            (endings.map(|(&ending, count)| format!("{count} {}", ending.label()))).join(", ");
         if listed.is_empty() {
             listed
         } else {
@@ -167,23 +167,4 @@ fn of_comparison(comparison: &Comparison) -> Option<String> {
     let causes = comparison.confounded_by.join(" and ");
     (!causes.is_empty())
         .then(|| format!("{arm} against {against} is confounded: they also differ in {causes}."))
-}
-
-pub fn label(ending: Ending) -> &'static str {
-    match ending {
-        Ending::Replied => "replied",
-        Ending::Refused => "refused",
-        Ending::CutOff => "cut off",
-        Ending::NoParsableReply => "no parsable reply",
-        Ending::TurnLimit => "turn limit",
-        Ending::TimedOut => "timed out",
-        Ending::WindowFilled => "window filled",
-        Ending::ChangedWorkspace => "changed its workspace",
-        Ending::PromptTooLong => "prompt too long",
-        Ending::Voided => "voided",
-        Ending::ServiceFailed => "service failed",
-        Ending::BudgetSpent => "budget spent",
-        Ending::Awaited => "reply awaited",
-        Ending::Unfinished => "not run to the end",
-    }
 }

@@ -27,8 +27,7 @@ mod trial;
 mod trial_summary;
 mod verdict;
 
-pub use breakdown::Slice;
-pub use caveats::label as ending_label;
+pub use breakdown::{Slice, finders};
 pub use comparison::{Comparison, Price};
 pub use crossover::Crossover;
 pub use judge::{Agreement, JudgeSummary};
@@ -36,7 +35,7 @@ pub use miss::Miss;
 pub use spend::Spend;
 pub use summary::{ArmSummary, Recall, Status, VerifierSummary};
 pub use target::identity;
-pub use trial::{Raised, ScoredTrial};
+pub use trial::{ArmInTrial, Raised, ScoredTrial};
 pub use trial_summary::{ArmTrialSummary, TrialSummary};
 pub use verdict::{Answer, Verdict};
 

@@ -10,7 +10,6 @@ use super::Terms;
 use super::pairs::Pairs;
 use crate::plan::arm::{Shard, Task};
 use crate::record::run::{AgentRecord, Ending, TrialRecord};
-use crate::scoring::analysis::ending_label;
 
 const UNOPENED: &str = "an agent did not open it";
 
@@ -137,6 +136,6 @@ fn reason_unread(agent: &AgentRecord, is_unopened: bool) -> Option<String> {
         Ending::PromptTooLong => Some(
             "too long for the model; set --window to its real size, or split the note".to_owned(),
         ),
-        ending => Some(format!("agent {}", ending_label(ending))),
+        ending => Some(format!("agent {}", ending.label())),
     }
 }

@@ -65,8 +65,7 @@ pub fn findings(material: &Material, lint: Vec<Finding>) -> Vec<Finding> {
             scenario,
         )
     });
-    let failed = (material.checks.iter())
-        .filter(|check| matches!(check.status, gate::Status::Fail | gate::Status::Timeout));
+    let failed = material.checks.iter().filter(|check| check.has_failed());
     let failing = failed.filter_map(|check| {
         // A note whose check cannot be read is an unreadable note.
         let line = corpus.document(&check.file)?.field("check")?.lines[0];

@@ -9,7 +9,6 @@ use crate::record::run::Ending;
 use crate::report::number::{dollars_of, plural, total_tokens};
 use crate::report::table::Tone;
 use crate::report::work::{Fault, Weight, WorkList};
-use crate::scoring::analysis::ending_label;
 
 /// JSON output lists every file.
 const MAX_FILES_NAMED: usize = 10;
@@ -178,7 +177,7 @@ impl AuditResult<'_> {
         let verifiers = self.trial.arms[0].verifiers.iter();
         for verifier in verifiers.filter(|it| it.ending != Ending::Replied) {
             let findings = verifier.task.claims.len();
-            let reason = ending_label(verifier.ending);
+            let reason = verifier.ending.label();
             let line = || {
                 format!(
                     "Not verified (agent {reason}): {}.",

@@ -13,7 +13,6 @@ use crate::plan::fix::batch::{self, Batch, Room};
 use crate::plan::fix::checker::{Case, Verdict};
 use crate::plan::fix::fixer::Proposal;
 use crate::record::run::{AgentRecord, Ending};
-use crate::scoring::analysis::ending_label;
 
 /// By the number of the fault: the answer, or why there is none.
 pub type Answers<A> = BTreeMap<usize, Result<A, String>>;
@@ -69,7 +68,7 @@ pub fn answers<T, A>(
         if agent.ending == Ending::Replied {
             answers.extend(read(&agent.task, &agent.log.finals()?));
         } else {
-            let why = format!("agent {}", ending_label(agent.ending));
+            let why = format!("agent {}", agent.ending.label());
             answers.extend(batch.items.keys().map(|&number| (number, Err(why.clone()))));
         }
     }

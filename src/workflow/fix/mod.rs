@@ -15,6 +15,6 @@ mod start;
 mod text;
 mod work;
 
-pub use result::{Status, finish};
+pub use result::finish;
 pub use start::Prepared;
 pub use work::is_of;

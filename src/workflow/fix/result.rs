@@ -19,7 +19,7 @@ use crate::plan::fix::fixer::Fix;
 use crate::plan::stage::Inputs;
 use crate::record::run::{AgentRecord, Standing};
 use crate::report::table::one_line;
-use crate::scoring::analysis::Spend;
+use crate::scoring::analysis::{Spend, Status};
 use crate::workflow::run::ActiveRun;
 
 /// Of the JSON output.
@@ -31,17 +31,10 @@ const CONTEXT_LINES: usize = 3;
 /// With less context, the answer to one question seldom stands in the way of the next.
 const CONTEXT_LINES_OF_ANSWER: usize = 1;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Complete,
-    /// An agent is still open, or gave no valid answer for some fault.
-    Incomplete,
-}
-
 #[derive(Serialize)]
 pub struct FixResult {
     version: u32,
+    /// Incomplete if an agent is still open, or gave no valid answer for some fault.
     pub status: Status,
     pub mended: usize,
     pub questions: usize,
@@ -172,10 +165,7 @@ impl FixResult {
         });
         Self {
             version: VERSION,
-            status: match open + unanswered {
-                0 => Status::Complete,
-                _ => Status::Incomplete,
-            },
+            status: Status::of(open + unanswered == 0),
             mended: count(|it| matches!(it, Outcome::Mended(_))),
             questions: count(|it| matches!(it, Outcome::Question(_))),
             left: count(|it| matches!(it, Outcome::Left { .. })),

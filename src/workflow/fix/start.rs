@@ -13,7 +13,6 @@ use super::work::{self, CHECKERS, FIXERS, Fixing};
 use super::{agents, screen};
 use crate::input::edit::Edits;
 use crate::plan::arm::{Arm, Kind};
-use crate::plan::cost::Prices;
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::fix::batch::{self, DANGLING_LINK, Room};
 use crate::plan::fix::fixer::Fix;
@@ -49,7 +48,7 @@ impl Prepared {
         let flags = Folder::open(run)?.1.inputs.flags;
         let notes = Notes::load(root, &flags, &found.corpus, found.checklist.clone())?;
         let experiment = experiment(&found.experiment, root, adjust)?;
-        let prices = Prices::load(experiment.agents.prices.as_deref())?;
+        let prices = experiment.prices()?;
         let limits = (experiment.agents.model.as_ref())
             .map(|model| experiment.agents.limits(model, prices.get(model)));
         let room = limits.transpose()?.as_ref().map(Room::of);

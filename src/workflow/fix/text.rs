@@ -5,11 +5,12 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::fault::{Cause, Fault, Outcome, Question};
-use super::result::{FixResult, Status};
+use super::result::FixResult;
 use crate::base::text::first_few;
 use crate::input::edit::Edit;
 use crate::report::number::{dollars_of, plural, total_tokens};
 use crate::report::table::one_line;
+use crate::scoring::analysis::Status;
 
 /// JSON output lists every one.
 const MAX_PLACES_NAMED: usize = 5;

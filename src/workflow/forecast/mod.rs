@@ -188,7 +188,7 @@ fn later_rounds(
 }
 
 pub fn of(experiment: &Experiment, source: &OpenSource, part: Option<Part>) -> Result<Forecast> {
-    let prices = Prices::load(experiment.agents.prices.as_deref())?;
+    let prices = experiment.prices()?;
     let mut warnings = prices.warnings(&experiment.models());
     for model in experiment.models() {
         let price = prices.get(&model);

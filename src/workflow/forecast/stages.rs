@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use super::agents::Forecaster;
 use super::{ArmForecast, Forecast, advice};
-use crate::plan::cost::Prices;
 use crate::plan::experiment::Experiment;
 use crate::plan::slot::Slot;
 use crate::plan::source::OpenSource;
@@ -21,7 +20,7 @@ pub fn of_stages(
     let Some(model) = experiment.model_for(arm, None) else {
         return Ok(forecast);
     };
-    let prices = Prices::load(experiment.agents.prices.as_deref())?;
+    let prices = experiment.prices()?;
     let material = source.material(experiment, &Slot::round(experiment, 1)[0])?;
     let forecaster = Forecaster::new(experiment, &material, model, prices.get(model))?;
     forecast.arms.clear();

@@ -1,16 +1,12 @@
 //! Choosing the points of an adaptive sweep's next round.
 
-use crate::plan::experiment::Point;
 use crate::plan::slot::Slot;
 use crate::record::run::{Ending, RunRecord};
 use crate::scoring::{analysis, stats};
 
 /// Of `slots`, the points at which the crossover of some arm is least certain.
 pub fn least_certain(mut slots: Vec<Slot>, run: &RunRecord) -> Vec<Slot> {
-    let value = |slot: &Slot| match slot.point {
-        Some(Point::Size(value) | Point::Rules(value)) => value as f64,
-        _ => 1.0,
-    };
+    let value = |slot: &Slot| (slot.point.as_ref().and_then(analysis::axis_value)).unwrap_or(1.0);
     let Some(base) = analysis::baseline(&run.experiment) else {
         return slots;
     };

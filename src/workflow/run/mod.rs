@@ -24,7 +24,6 @@ use crate::engine::{self, Halt, Models};
 use crate::input::gate;
 use crate::input::verdicts::{self, Verdicts};
 use crate::plan::arm::Task;
-use crate::plan::cost::Prices;
 use crate::plan::experiment::{Experiment, Purpose, Spending};
 use crate::plan::model::ModelDefaults;
 use crate::plan::slot::{Part, Slot};
@@ -83,7 +82,7 @@ impl ActiveRun {
             .unwrap_or_else(|| setup.out.join("inbox"));
         places::check(&experiment, &setup.out, &inbox, keys.as_deref())?;
         Verdicts::load(verdicts::file_or_default(experiment.verdicts.as_deref()))?;
-        let prices = Prices::load(experiment.agents.prices.as_deref())?;
+        let prices = experiment.prices()?;
         let priced = experiment.models().into_iter();
         let priced: BTreeMap<_, _> = priced
             .filter_map(|model| Some((model.clone(), prices.get(&model)?.clone())))
@@ -154,7 +153,7 @@ impl ActiveRun {
         asked.apply(&mut experiment);
         experiment.check_limits()?;
         experiment.check_base_url()?;
-        let first = Index::read(&folder)?.trials.into_iter().next();
+        let first = index.trials.first();
         let checklist = first
             .map(|trial| folder.get(&trial.checklist))
             .transpose()?;

@@ -48,7 +48,7 @@ fn an_agents_own_failure_counts_as_misses_and_is_also_shown_left_out() {
             &figures["comparisons"][0],
             json!({"trials": 2, "extra_hits": -1, "paired_without_failures": {"trials": 1, "tie": true}}),
         );
-        assert_says(&figures["caveats"], ending_label(ending));
+        assert_says(&figures["caveats"], ending.label());
         assert_says(
             &figures["verdict"],
             "counts 1 trial in which an agent failed",
