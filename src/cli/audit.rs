@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::flags::AgentFlags;
-use super::lint::CorpusFlags;
+use super::notes::NotesFlags;
 use super::{Exit, launch, output, verify};
 use crate::input::gate;
 use crate::input::pool::Harm;
@@ -68,7 +68,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "run_checks")]
     tools: Vec<PathBuf>,
     #[command(flatten)]
-    corpus: CorpusFlags,
+    corpus: NotesFlags,
     /// Takes share I of N of the shards, for a CI matrix or a job array; `report` joins the parts
     #[arg(long, value_name = "I/N", conflicts_with = "write_baseline")]
     part: Option<Part>,

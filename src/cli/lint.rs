@@ -1,14 +1,13 @@
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::Exit;
+use super::notes::{self, NotesFlags};
 use super::output;
 use crate::defects::plant;
 use crate::input::checklist::Checklist;
-use crate::input::corpus::{Chosen, Corpus, Overrides};
+use crate::input::corpus::{Chosen, Corpus};
 use crate::input::finding::Finding;
 use crate::input::gate::{self, Problem, Unchecked};
 use crate::input::git;
@@ -58,7 +57,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    corpus: CorpusFlags,
+    corpus: NotesFlags,
 }
 
 #[derive(Serialize)]
@@ -95,7 +94,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     } = &chosen;
     let settings = corpus.settings();
     selection.check(corpus)?;
-    announce(corpus, root)?;
+    notes::announce(corpus, root)?;
     let lenses = [&args.lenses, &settings.lenses]
         .into_iter()
         .find(|it| !it.is_empty());
@@ -169,26 +168,6 @@ pub fn execute(args: Args) -> Result<Exit> {
     // The process is about to end, and freeing a large corpus takes a tenth of its time.
     std::mem::forget(chosen);
     Ok(if fails { Exit::Found } else { Exit::Done })
-}
-
-pub(super) fn load_notes(dir: &Path) -> Result<Corpus> {
-    let corpus = Corpus::load(dir)?;
-    announce(&corpus, dir)?;
-    Ok(corpus)
-}
-
-/// Prints what loading skipped. Refuses a folder with no note, readable or not, since it would pass
-/// any gate.
-fn announce(corpus: &Corpus, dir: &Path) -> Result<()> {
-    corpus.notices().iter().for_each(|n| output::notice(n));
-    ensure!(
-        (corpus.documents().chain(corpus.unread_documents()))
-            .next()
-            .is_some(),
-        "{} holds no Markdown document that is not hidden, ignored or excluded",
-        dir.display()
-    );
-    Ok(())
 }
 
 fn render(corpus: &Corpus, report: &Report) -> String {
@@ -265,45 +244,4 @@ fn summary(report: &Report) -> String {
         }
     }
     text + ".\n"
-}
-
-#[derive(clap::Args)]
-pub struct CorpusFlags {
-    /// The corpus, or files and folders in it
-    #[arg(value_name = "PATH", required = true)]
-    paths: Vec<PathBuf>,
-    /// The corpus that the paths are part of [default: one folder is its own; else a site's content
-    /// folder, that of fanaudit.toml, the repository or the current folder]
-    #[arg(long, value_name = "DIR", help_heading = HEADING)]
-    root: Option<PathBuf>,
-    /// Leaves out these paths, written as in a .gitignore; repeatable
-    #[arg(long, value_name = "GLOB", help_heading = HEADING)]
-    exclude: Vec<String>,
-    /// Never reports links to these targets; repeatable
-    #[arg(long, value_name = "GLOB", help_heading = HEADING)]
-    ignore_links: Vec<String>,
-    /// Where the site is published, so that absolute links to it are checked
-    #[arg(long, value_name = "URL", help_heading = HEADING)]
-    site_url: Option<String>,
-    /// The site's generator, such as mkdocs or hugo, or none [default: by its own files]
-    #[arg(long, value_name = "NAME", help_heading = HEADING)]
-    generator: Option<String>,
-    /// Reads no fanaudit.toml
-    #[arg(long, help_heading = HEADING)]
-    no_config: bool,
-}
-
-const HEADING: &str = "Corpus (flags override fanaudit.toml)";
-
-impl CorpusFlags {
-    pub fn choose(self) -> Result<Chosen> {
-        let overrides = Overrides {
-            without_file: self.no_config,
-            exclude: self.exclude,
-            ignore_links: self.ignore_links,
-            site_url: self.site_url,
-            generator: self.generator,
-        };
-        Chosen::load(&self.paths, self.root.as_deref(), &overrides)
-    }
 }

@@ -13,6 +13,7 @@ mod import;
 mod init;
 mod launch;
 mod lint;
+mod notes;
 mod output;
 mod plant;
 mod probe;

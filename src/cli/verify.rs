@@ -53,7 +53,7 @@ struct Report<'a> {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let options = options(&args)?;
-    let corpus = super::lint::load_notes(&args.dir)?;
+    let corpus = super::notes::load(&args.dir)?;
     let gate = if args.prove {
         gate::prove
     } else {

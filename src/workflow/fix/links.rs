@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::spelling::{address_of, name_of, page_of, slug, spellings, words};
 use crate::input::corpus::{Corpus, Link, LinkKind, Target};
 use crate::input::edit::{Edit, Edits};
 use crate::input::finding::{Finding, Related};
@@ -18,18 +18,6 @@ const VERSIONS: usize = 20;
 /// How many near names a fixer is offered, and how alike they must be, from 0 to 1.
 const NEAR_NAMES: usize = 3;
 const LEAST_LIKENESS: f64 = 0.6;
-const INDEX_PAGES: [&str; 3] = ["index", "readme", "_index"];
-const ESCAPED: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'(')
-    .add(b')')
-    .add(b'#')
-    .add(b'%')
-    .add(b'?')
-    .add(b'"')
-    .add(b'<')
-    .add(b'>');
-
 pub enum Relink {
     /// With the reason why this is the target.
     Obvious(Edit, &'static str),
@@ -242,87 +230,4 @@ fn nearest<'a>(wanted: &str, named: impl Iterator<Item = (String, &'a str, u32)>
 /// The file that it names, and the anchor.
 fn parts(link: &Link) -> (&str, &str) {
     link.target.split_once('#').unwrap_or((&link.target, ""))
-}
-
-fn words(text: &str) -> Vec<String> {
-    let text = percent_decode_str(text).decode_utf8_lossy().to_lowercase();
-    let words = text.split(|c: char| !c.is_alphanumeric());
-    words
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
-}
-
-fn slug(heading: &str) -> String {
-    let kept = heading
-        .chars()
-        .filter(|&c| c.is_alphanumeric() || "-_ ".contains(c));
-    kept.collect::<String>().to_lowercase().replace(' ', "-")
-}
-
-/// A path without the endings that a page's address may have or lack.
-fn page_of(path: &str) -> &str {
-    let strip = |path, end| str::strip_suffix(path, end).unwrap_or(path);
-    ["/", ".md", ".markdown", ".html"]
-        .into_iter()
-        .fold(path, strip)
-}
-
-/// The same for the folder of an index page.
-fn address_of(path: &str) -> &str {
-    match page_of(path).rsplit_once('/') {
-        Some((folder, name)) if INDEX_PAGES.contains(&&*name.to_lowercase()) => folder,
-        _ => page_of(path),
-    }
-}
-
-/// What stays of a path when its file moves, however its words are joined.
-fn name_of(path: &str) -> String {
-    words(address_of(path).rsplit('/').next().unwrap_or_default()).join("-")
-}
-
-/// Ways to name `file` in `from`, those most like `old` first.
-fn spellings(kind: LinkKind, from: &str, old: &str, file: &str) -> Vec<String> {
-    let path = match kind {
-        _ if old.starts_with('/') => format!("/{file}"),
-        LinkKind::Markdown if old.starts_with("./") => {
-            format!("./{}", relative(from, file)).replace("./../", "../")
-        }
-        LinkKind::Markdown => relative(from, file),
-        _ => file.to_owned(),
-    };
-    let like_old = match &old[address_of(old).len()..] {
-        end if end.ends_with(".md") => path.clone(),
-        end if end.ends_with(".html") => format!("{}.html", page_of(&path)),
-        end if end.ends_with('/') => format!("{}/", address_of(&path)),
-        _ => page_of(&path).to_owned(),
-    };
-    let is_bare = kind != LinkKind::Markdown && !old.contains('/');
-    let bare = like_old
-        .rsplit('/')
-        .next()
-        .filter(|_| is_bare)
-        .map(str::to_owned);
-    let escaped = |name: String| match kind {
-        LinkKind::Markdown => utf8_percent_encode(&name, ESCAPED).to_string(),
-        _ => name,
-    };
-    // A site serves `a.html.md` as `a.html`, and never by the name of its source.
-    let exact = path
-        .strip_suffix(".html.md")
-        .map_or(path.clone(), |page| format!("{page}.html"));
-    bare.into_iter()
-        .chain([like_old, exact])
-        .map(escaped)
-        .collect()
-}
-
-fn relative(from: &str, to: &str) -> String {
-    let folders = |path| str::split(path, '/').dropping_back(1);
-    let shared = folders(from)
-        .zip(folders(to))
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = folders(from).skip(shared).map(|_| "..");
-    up.chain(to.split('/').skip(shared)).join("/")
 }

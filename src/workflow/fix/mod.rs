@@ -2,6 +2,7 @@
 
 mod agents;
 mod fault;
+mod finish;
 mod links;
 mod names;
 mod notes;
@@ -11,10 +12,11 @@ mod result;
 mod sarif;
 mod screen;
 mod source;
+mod spelling;
 mod start;
 mod text;
 mod work;
 
-pub use result::finish;
+pub use finish::finish;
 pub use start::Prepared;
 pub use work::is_of;
