@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::lab::files_holding;
-use crate::support::{Ran, folder, run};
+use crate::support::{Ran, folder, git, places, run, run_line};
 
 /// A stand-in auditor. Under the rule `$1`, if its task has that, it reports each judged line that
 /// holds WRONG; `cites FILE LINE` there is its evidence. It counts its calls beside itself.
@@ -52,7 +52,7 @@ impl Wiki {
     }
 
     pub fn run(&self, line: &str) -> Ran {
-        run(self.root(), &line.split_whitespace().collect::<Vec<_>>())
+        run_line(self.root(), &line)
     }
 
     pub fn with_model(&self, line: &str, model: &str) -> Ran {
@@ -76,12 +76,7 @@ impl Wiki {
     }
 
     pub fn git(&self, line: &str) {
-        let mut git = Command::new("git");
-        git.current_dir(self.root())
-            .env_clear()
-            .env("PATH", "/usr/local/bin:/usr/bin:/bin");
-        git.args(["-c", "user.name=t", "-c", "user.email=t@example.com"]);
-        Ran::from(git.args(line.split(' ')).output().unwrap()).exits(0);
+        Ran::from(git(self.root()).args(line.split(' ')).output().unwrap()).exits(0);
     }
 
     pub fn committed(self) -> Self {
@@ -90,11 +85,6 @@ impl Wiki {
             .for_each(|it| self.git(it));
         self
     }
-}
-
-fn places(findings: &Value) -> Vec<String> {
-    let place = |it: &Value| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]);
-    findings.as_array().unwrap().iter().map(place).collect()
 }
 
 #[track_caller]
@@ -173,7 +163,7 @@ fn inside_the_corpus_an_audit_never_reads_its_own_files() {
     let notes = wiki.root().join("notes");
     let audit = |flags: &str| {
         let line = format!("audit . --model inbox/x --format json {flags}");
-        run(&notes, &line.split_whitespace().collect::<Vec<_>>())
+        run_line(&notes, &line)
     };
     for flags in ["", "--out run --inbox packets", "--out again", ""] {
         assert_eq!(audit(flags).exits(3).json()["coverage"]["documents"], 1);

@@ -9,16 +9,12 @@ use serde_json::Value;
 use crate::support::hosted::{Hosted, Terms};
 use crate::support::lab::{Lab, PRICED, answer, total};
 use crate::support::server::{Billed, Response, Server};
-use crate::support::{auditor, folder, run};
+use crate::support::{auditor, figure, folder, run, run_line};
 
 const GPT: &str = "openai/gpt-6.2-sol";
 const ROUTED_GPT: &str = "compat/openai/gpt-6.2-sol";
 const ROUTED_CLAUDE: &str = "compat/anthropic/claude-sonnet-5.6";
 const MODELS: [&str; 3] = [GPT, ROUTED_GPT, ROUTED_CLAUDE];
-
-fn figure(report: &Value, pointer: &str) -> f64 {
-    report.pointer(pointer).unwrap().as_f64().unwrap()
-}
 
 #[test]
 fn a_panels_input_bill_is_at_most_1_7_times_solos_and_the_report_is_the_servers_bill() {
@@ -103,7 +99,7 @@ fn a_server_that_counts_far_more_tokens_than_estimated_is_named_with_the_remedy(
 fn the_forecast_adds_up_the_sample_of_every_trial() {
     let dir = folder(&[]);
     let generate = "generate --docs 96 --seed 1 --out notes --key key.toml";
-    run(dir.path(), &generate.split(' ').collect::<Vec<_>>()).exits(0);
+    run_line(dir.path(), &generate).exits(0);
     let notes = std::fs::read_dir(dir.path().join("notes/experiments")).unwrap();
     for path in notes.map(|entry| entry.unwrap().path()).sorted().step_by(6) {
         let text = std::fs::read_to_string(&path).unwrap();

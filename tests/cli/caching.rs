@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::support::figure;
 use crate::support::lab::{Lab, NOTHING_FOUND, PRICED};
 use crate::support::server::{Billed, Received, Response, Server};
 
@@ -100,10 +101,6 @@ fn arms<const N: usize>(
     let report = lab.run(PRICED, server, flags).exits(0).json();
     let all = report["arms"].as_array().unwrap();
     names.map(|name| all.iter().find(|arm| arm["name"] == name).unwrap().clone())
-}
-
-fn figure(arm: &Value, pointer: &str) -> f64 {
-    arm.pointer(pointer).unwrap().as_f64().unwrap()
 }
 
 #[test]

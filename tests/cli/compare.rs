@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::auditor::{arm, prompt, reports, says};
 use crate::support::lab::{Lab, finding, shown};
 use crate::support::server::{Billed, Received, Response, Server};
-use crate::support::{Ran, fanaudit, run};
+use crate::support::{Ran, run_line, run_with_input};
 
 const NOTES: usize = 40;
 const CONTROLS: &str = include_str!("../../src/plan/stage/judge/controls.toml");
@@ -82,7 +82,7 @@ fn fair() -> Server {
 }
 
 fn command(lab: &Lab, line: &str) -> Ran {
-    run(&lab.path(""), &line.split_whitespace().collect_vec())
+    run_line(&lab.path(""), &line)
 }
 
 fn served(lab: &Lab, server: &Server, line: &str) -> Ran {
@@ -100,16 +100,7 @@ fn compare(lab: &Lab, server: &Server, flags: &str) -> Ran {
 }
 
 fn review(dir: &Path, flags: &str, answers: &str) -> Ran {
-    std::fs::write(dir.join("answers"), answers).unwrap();
-    let mut command = fanaudit(dir);
-    command
-        .args(["review", "out", "--format", "json"])
-        .args(flags.split_whitespace());
-    command
-        .stdin(std::fs::File::open(dir.join("answers")).unwrap())
-        .output()
-        .unwrap()
-        .into()
+    run_with_input(dir, &format!("review out --format json {flags}"), answers)
 }
 
 fn count(report: &Value, status: &str) -> usize {

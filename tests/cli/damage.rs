@@ -9,7 +9,7 @@ use crate::audit::{Wiki, assert_has};
 use crate::support::auditor::{prompt, says};
 use crate::support::lab::{Lab, answer, total};
 use crate::support::server::{Billed, Received, Response, Server};
-use crate::support::{folder, run, shipped};
+use crate::support::{folder, run, run_line, shipped};
 
 const MODEL: &str = "compat/scripted";
 
@@ -109,7 +109,7 @@ fn a_run_finds_the_keys_that_moved_with_it() {
         folder(&[]),
         Server::start(|_| says(&json!({"findings": []}))),
     );
-    let fanaudit = |line: &str| run(dir.path(), &line.split(' ').collect::<Vec<_>>());
+    let fanaudit = |line: &str| run_line(dir.path(), &line);
     let start = |out: &str, seed: u32| {
         let (notes, url) = (shipped("corpora/notebook"), server.url());
         let line = format!(

@@ -4,16 +4,13 @@ use serde_json::{Value, json};
 
 use crate::support::hosted::Hosted;
 use crate::support::server::{Billed, Response, Server};
-use crate::support::{Ran, folder, run};
+use crate::support::{Ran, folder, run_line};
 
 const CLAUDE: &str = "compat/anthropic/claude-sonnet-5.6";
 
 fn doctor(model: &str, server: &Server, flags: &str) -> Ran {
     let line = format!("doctor --model {model} --base-url {} {flags}", server.url());
-    run(
-        folder(&[]).path(),
-        &line.split_whitespace().collect::<Vec<_>>(),
-    )
+    run_line(folder(&[]).path(), &line)
 }
 
 /// Key, schema, tool call, token estimate and shared cache.

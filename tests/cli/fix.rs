@@ -1,9 +1,7 @@
 //! `fix`, with a scripted fixer and checker, and with git as the judge of each patch.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -11,7 +9,7 @@ use serde_json::{Value, json};
 use crate::audit::{Wiki, assert_has};
 use crate::support::auditor::{prompt, says};
 use crate::support::server::{Received, Server};
-use crate::support::{Ran, fanaudit};
+use crate::support::{Ran, fanaudit, git};
 
 fn edit(file: &str, line: u32, old: &str, new: &str) -> Value {
     json!({"file": file, "line": line, "old": old, "new": new})
@@ -98,17 +96,10 @@ fn endings(result: &Value) -> Vec<&str> {
 
 #[track_caller]
 fn git_apply(wiki: &Wiki, patch: &str) {
-    let mut git = Command::new("git");
-    git.current_dir(wiki.root().join("notes")).arg("apply");
-    git.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin");
-    let mut child = git
-        .stdin(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let patch = fs::read(wiki.root().join("run/fix").join(patch)).unwrap();
-    child.stdin.take().unwrap().write_all(&patch).unwrap();
-    Ran::from(child.wait_with_output().unwrap()).exits(0);
+    let mut git = git(&wiki.root().join("notes"));
+    git.arg("apply")
+        .arg(wiki.root().join("run/fix").join(patch));
+    Ran::from(git.output().unwrap()).exits(0);
 }
 
 #[test]

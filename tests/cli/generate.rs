@@ -6,13 +6,13 @@ use regex::Regex;
 use rustix::process::Signal;
 
 use crate::support::lab::{Running, until};
-use crate::support::{Ran, fanaudit, folder, run};
+use crate::support::{Ran, fanaudit, folder, run, run_line};
 
 const DIFFICULTIES: [&str; 3] = ["blunt", "subtle", "distant"];
 
 fn generate(dir: &Path, flags: &str) -> Ran {
     let line = format!("generate --out c --key key.toml {flags}");
-    run(dir, &line.split(' ').collect::<Vec<_>>())
+    run_line(dir, &line)
 }
 
 /// The finding notes whose check passes.

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::support::{Ran, folder, run};
+use crate::support::{Ran, folder, run, run_line};
 
 const LIGHTS: &str = "# Lights\n\nThere are two states:\n\n- on\n- off\n";
 
@@ -44,7 +44,7 @@ fn the_copy_has_a_defect_that_its_key_scores_and_the_source_has_none() {
     fs::write(dir.join("found.json"), findings.to_string()).unwrap();
     let score =
         "score --corpus copy --key key.toml --lenses builtin:general --format json found.json";
-    let scored = run(dir, &score.split(' ').collect::<Vec<_>>()).exits(0);
+    let scored = run_line(dir, &score).exits(0);
     assert_eq!(scored.json()["hits"], 1);
 }
 

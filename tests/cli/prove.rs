@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::{folder, run, shipped};
+use crate::support::{folder, run, run_line, shipped};
 use crate::verify::note;
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ fn planted_and_flagged(seed: u32, difficulty: &str) -> [BTreeSet<String>; 2] {
     let dir = folder(&[]);
     let generate =
         format!("generate --docs 16 --seed {seed} --difficulty {difficulty} --out n --key k.toml");
-    run(dir.path(), &generate.split(' ').collect::<Vec<_>>()).exits(0);
+    run_line(dir.path(), &generate).exits(0);
     let key = std::fs::read_to_string(dir.path().join("k.toml")).unwrap();
     let key: Value = toml::from_str(&key).unwrap();
     let defects = key["defect"].as_array().unwrap().iter();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::auditor::{arm, prompt, says};
 use crate::support::lab::answer;
 use crate::support::server::{Received, Response, Server};
-use crate::support::{Ran, folder, run, shipped};
+use crate::support::{Ran, folder, places, run, run_line, shipped};
 
 fn version_1() -> tempfile::TempDir {
     let (from, to) = (shipped("tests/fixtures/version-1"), folder(&[]));
@@ -32,13 +32,7 @@ fn auditor_or_verifier(request: &Received) -> Response {
 
 fn served(dir: &Path, server: &Server, command: &str) -> Ran {
     let command = format!("{command} --base-url {} --format json", server.url());
-    run(dir, &command.split_whitespace().collect::<Vec<_>>())
-}
-
-fn places(findings: &Value) -> Vec<String> {
-    let findings = findings.as_array().unwrap().iter();
-    let place = |it: &Value| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]);
-    findings.map(place).collect()
+    run_line(dir, &command)
 }
 
 #[test]

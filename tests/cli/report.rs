@@ -3,9 +3,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::score::{finding, perfect};
+use crate::score::perfect;
+use crate::support::auditor::finding;
 use crate::support::server::{Billed, Response, Server};
-use crate::support::{Ran, folder, run, shipped};
+use crate::support::{Ran, folder, run_line, shipped};
 
 const PRICES: &str = "version = 1\ndate = '2026-01-31'\n[models.'compat/scripted']\n\
     input = 2.0\noutput = 10.0\ncache_read = 0.2\nwindow = 1_000_000\n";
@@ -37,16 +38,12 @@ fn spend(dir: &Path, args: &str) -> Ran {
     fs::write(dir.join("prices.toml"), PRICES).unwrap();
     let server = auditor();
     let url = server.url();
-    fanaudit(
+    run_line(
         dir,
         &format!(
             "{args} --model compat/scripted --base-url {url} --prices prices.toml --no-checks"
         ),
     )
-}
-
-fn fanaudit(dir: &Path, args: &str) -> Ran {
-    run(dir, &args.split_whitespace().collect::<Vec<_>>())
 }
 
 #[test]
@@ -57,7 +54,7 @@ fn a_moved_run_reports_offline_to_the_byte_as_it_did_live() {
     fs::remove_file(dir.path().join("run/report.html")).unwrap();
     fs::rename(dir.path().join("run"), elsewhere.path().join("moved")).unwrap();
     assert_eq!(
-        fanaudit(elsewhere.path(), "report moved --format json")
+        run_line(elsewhere.path(), "report moved --format json")
             .exits(0)
             .stdout,
         live.stdout
@@ -103,12 +100,12 @@ fn a_corrected_key_changes_the_score_at_no_cost() {
         ("other.toml", &key.replace("large-reads", "absent")),
     ]);
     spend(dir.path(), "run --out run").exits(0);
-    let panel = &fanaudit(dir.path(), "report run --key corrected.toml --format json")
+    let panel = &run_line(dir.path(), "report run --key corrected.toml --format json")
         .exits(0)
         .json()["arms"][1];
     assert_eq!([&panel["accepted"], &panel["false_positives"]], [1, 0]);
     assert!(
-        fanaudit(dir.path(), "report run --key other.toml")
+        run_line(dir.path(), "report run --key other.toml")
             .exits(2)
             .stderr
             .contains("findings/absent.md")
@@ -118,8 +115,8 @@ fn a_corrected_key_changes_the_score_at_no_cost() {
 #[test]
 fn an_incomplete_run_exits_3_with_its_report() {
     let dir = folder(&[]);
-    fanaudit(dir.path(), "run --model inbox/anyone --no-checks --out run").exits(3);
-    let report = fanaudit(dir.path(), "report run --format json")
+    run_line(dir.path(), "run --model inbox/anyone --no-checks --out run").exits(3);
+    let report = run_line(dir.path(), "report run --format json")
         .exits(3)
         .json();
     assert_eq!(
@@ -144,7 +141,7 @@ fn the_parts_of_a_sweep_combine_to_the_whole() {
         .exits(0);
     }
     let rows = |runs: &str| {
-        let csv = fanaudit(dir.path(), &format!("report {runs} --format csv"))
+        let csv = run_line(dir.path(), &format!("report {runs} --format csv"))
             .exits(0)
             .stdout;
         // The last two fields are the seconds and the note.
@@ -155,12 +152,12 @@ fn the_parts_of_a_sweep_combine_to_the_whole() {
     let whole = rows("whole");
     assert_eq!((whole.len(), rows("two one")), (1 + 8, whole));
     assert!(
-        fanaudit(dir.path(), "report one")
+        run_line(dir.path(), "report one")
             .stdout
             .contains("not the whole sweep")
     );
     assert!(
-        fanaudit(dir.path(), "report one one")
+        run_line(dir.path(), "report one one")
             .exits(2)
             .stderr
             .contains("given twice")
@@ -172,7 +169,7 @@ fn different_runs_stand_side_by_side_with_their_plots() {
     let dir = folder(&[]);
     spend(dir.path(), "run --out first").exits(0);
     spend(dir.path(), "run --arms solo,lint --out second").exits(0);
-    let ran = fanaudit(
+    let ran = run_line(
         dir.path(),
         "report first second --html both.html --svg plots --format json",
     )
@@ -201,7 +198,7 @@ fn an_exported_arm_finds_its_lenses_from_where_it_is_saved() {
         fs::copy(lens.path(), dir.path().join("mine").join(lens.file_name())).unwrap();
     }
     spend(dir.path(), "run --lenses mine --out run").exits(0);
-    fanaudit(
+    run_line(
         &dir.path().join("ci"),
         "report ../run --export-arm winner.toml",
     )
@@ -209,15 +206,15 @@ fn an_exported_arm_finds_its_lenses_from_where_it_is_saved() {
     let exported = fs::read_to_string(dir.path().join("ci/winner.toml")).unwrap();
     assert!(exported.contains("\"../mine\""), "{exported}");
     assert!(exported.contains("kind = \"solo\""), "{exported}");
-    fanaudit(dir.path(), "report run --export-arm panel.toml --arm panel").exits(0);
+    run_line(dir.path(), "report run --export-arm panel.toml --arm panel").exits(0);
     assert!(
         fs::read_to_string(dir.path().join("panel.toml"))
             .unwrap()
             .contains("kind = \"panel\"")
     );
-    let unknown = fanaudit(dir.path(), "report run --export-arm other.toml --arm grid").exits(2);
+    let unknown = run_line(dir.path(), "report run --export-arm other.toml --arm grid").exits(2);
     assert!(unknown.stderr.contains("only solo, panel"), "{unknown:?}");
-    fanaudit(dir.path(), "run ci/winner.toml --no-checks --dry-run").exits(0);
+    run_line(dir.path(), "run ci/winner.toml --no-checks --dry-run").exits(0);
 }
 
 #[test]
@@ -226,7 +223,7 @@ fn a_report_overwrites_nothing_but_its_own_pages() {
     spend(dir.path(), "run --arms solo --out run").exits(0);
     for flag in ["--html", "--export-arm"] {
         assert!(
-            fanaudit(dir.path(), &format!("report run {flag} mine.txt"))
+            run_line(dir.path(), &format!("report run {flag} mine.txt"))
                 .exits(2)
                 .stderr
                 .contains("mine.txt")
@@ -236,5 +233,5 @@ fn a_report_overwrites_nothing_but_its_own_pages() {
         fs::read_to_string(dir.path().join("mine.txt")).unwrap(),
         "keep me"
     );
-    fanaudit(dir.path(), "report run --html run/report.html").exits(0);
+    run_line(dir.path(), "report run --html run/report.html").exits(0);
 }

@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::audit::{Wiki, assert_has};
-use crate::support::{Ran, fanaudit, run};
+use crate::support::{Ran, run, run_with_input};
 
 const KEY: &str = r#"version = 1
 partial = true
@@ -37,15 +37,7 @@ fn measure(wiki: &Wiki, out: &str) -> Value {
 }
 
 fn review(wiki: &Wiki, flags: &str, answers: &str) -> Ran {
-    let path = wiki.root().join("answers");
-    fs::write(&path, answers).unwrap();
-    let mut command = fanaudit(wiki.root());
-    command.arg("review").args(flags.split(' '));
-    command
-        .stdin(fs::File::open(path).unwrap())
-        .output()
-        .unwrap()
-        .into()
+    run_with_input(wiki.root(), &format!("review {flags}"), answers)
 }
 
 /// Of every arm: accepted, false positives, unjudged.

@@ -1,15 +1,7 @@
 use serde_json::{Value, json};
 
+use crate::support::auditor::finding;
 use crate::support::{Ran, folder, run, shipped};
-
-/// A finding that quotes its line of the built-in notebook.
-pub fn finding(rule: &str, file: &str, line: usize) -> Value {
-    let text = std::fs::read_to_string(shipped("corpora/notebook").join(file)).unwrap();
-    json!({
-        "rule": rule, "file": file, "line": line, "quote": text.lines().nth(line - 1).unwrap(),
-        "claim": "The rule is broken here.", "failure_scenario": {"input": "A reader trusts it.", "observed_break": "It is wrong."},
-    })
-}
 
 /// One finding for each defect, from D1 to D9.
 pub fn perfect() -> Vec<Value> {

@@ -6,25 +6,13 @@ use serde_json::{Value, json};
 
 use crate::audit::{Wiki, assert_has};
 use crate::support::server::{Billed, Received, Response, Server};
-use crate::support::{Ran, folder, run};
-
-fn fanaudit(dir: &Path, line: &str) -> Ran {
-    run(dir, &line.split_whitespace().collect::<Vec<_>>())
-}
-
-/// Each item of a list as `file:line`.
-fn places(report: &Value, list: &str) -> Vec<String> {
-    let items = report[list].as_array().unwrap().iter();
-    items
-        .map(|it| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]))
-        .collect()
-}
+use crate::support::{folder, git, places, run, run_line};
 
 #[track_caller]
 fn lint(dir: &Path, args: &str, expected: &[&str]) -> Value {
-    let ran = fanaudit(dir, &format!("lint --format json {args}"));
+    let ran = run_line(dir, &format!("lint --format json {args}"));
     let report = ran.exits(i32::from(!expected.is_empty())).json();
-    assert_eq!(places(&report, "findings"), expected);
+    assert_eq!(places(&report["findings"]), expected);
     report
 }
 
@@ -47,7 +35,7 @@ fn settings_exclude_paths_and_ignore_links_and_flags_override_them() {
     ]);
     let report = lint(dir.path(), "docs", &[]);
     assert_eq!(report["excluded"], json!(["drafts/idea.md"]));
-    assert_eq!(places(&report, "not_checked"), ["a.md:2"]);
+    assert_eq!(places(&report["not_checked"]), ["a.md:2"]);
     lint(dir.path(), "docs --exclude other", &["drafts/idea.md:3"]);
     lint(dir.path(), "docs --ignore-links other", &["a.md:2"]);
     lint(
@@ -115,7 +103,7 @@ fn bad_settings_are_refused_with_their_cause() {
             ("docs/fanaudit.toml", settings),
             ("docs/a.md", ""),
         ]);
-        let ran = fanaudit(dir.path(), "lint docs").exits(2);
+        let ran = run_line(dir.path(), "lint docs").exits(2);
         assert!(ran.stderr.contains(message), "{settings}: {ran:?}");
     }
 }
@@ -124,7 +112,7 @@ fn bad_settings_are_refused_with_their_cause() {
 fn a_rule_that_warns_fails_nothing_unless_a_flag_says_so() {
     let settings = "version = 1\nwarn = ['dangling-link']\n";
     let dir = folder(&[("fanaudit.toml", settings), ("a.md", "[[gone]]\n")]);
-    let ran = fanaudit(dir.path(), "lint .").exits(0);
+    let ran = run_line(dir.path(), "lint .").exits(0);
     assert!(ran.stdout.contains("0 findings and 1 warning"), "{ran:?}");
     lint(dir.path(), ". --fail all", &["a.md:1"]);
 }
@@ -143,14 +131,14 @@ fn a_comment_with_a_reason_ignores_the_next_block_only() {
         &["a.md:5", "a.md:8", "a.md:12", "a.md:17", "b.mdx:5"],
     );
     assert_eq!(
-        places(&report, "ignored"),
+        places(&report["ignored"]),
         ["a.md:2", "a.md:3", "a.md:15", "b.mdx:3"]
     );
     assert_eq!(report["ignored"][0]["reason"], "made by the build");
 
     let dir = folder(&[("a.md", "\n<!-- fanaudit-ignore -->\n[[gone]]\n")]);
     let report = lint(dir.path(), ".", &["a.md:3"]);
-    assert_eq!(places(&report, "problems"), ["a.md:2"]);
+    assert_eq!(places(&report["problems"]), ["a.md:2"]);
 }
 
 #[test]
@@ -172,7 +160,7 @@ fn files_and_subfolders_resolve_their_links_from_the_root() {
         lint(dir, "care/b.md hives.md", &["care/b.md:1", "hives.md:3"]);
         lint(dir, "care --root .", &["care/a.md:2", "care/b.md:1"]);
         for bad in ["picture.png", "gone.md hives.md", "hives.md --root care"] {
-            fanaudit(dir, &format!("lint {bad}")).exits(2);
+            run_line(dir, &format!("lint {bad}")).exits(2);
         }
     }
     let site = folder(&[
@@ -207,12 +195,12 @@ fn lint_decides_the_mechanical_rules_that_a_lens_states_and_refuses_others() {
         ".",
         &["a.md:3", "runbooks/empty.md:3", "runbooks/none.md:1"],
     );
-    fanaudit(dir.path(), "lint . --warn mechanical").exits(0);
+    run_line(dir.path(), "lint . --warn mechanical").exits(0);
     for (lens, message) in [
         ("unstated", "lint cannot decide it"),
         ("invalid", "invalid `forbid`"),
     ] {
-        let ran = fanaudit(dir.path(), &format!("lint . --lenses {lens}.toml")).exits(2);
+        let ran = run_line(dir.path(), &format!("lint . --lenses {lens}.toml")).exits(2);
         assert!(ran.stderr.contains(message), "{ran:?}");
     }
 }
@@ -224,14 +212,14 @@ fn init_writes_settings_that_suit_the_site_and_keeps_any_that_exist() {
         ("docs/a.md", "[a](https://bees.example/gone/)\n"),
         ("node_modules/x/README.md", "[[gone]]\n"),
     ]);
-    fanaudit(dir.path(), "init").exits(0);
+    run_line(dir.path(), "init").exits(0);
     assert_eq!(
         lint(dir.path(), ".", &["docs/a.md:1"])["generator"],
         "mkdocs"
     );
 
     let dir = folder(&[("fanaudit.toml", "version = 1\n")]);
-    fanaudit(dir.path(), "init").exits(0);
+    run_line(dir.path(), "init").exits(0);
     let kept = std::fs::read_to_string(dir.path().join("fanaudit.toml"));
     assert_eq!(kept.unwrap(), "version = 1\n");
 }
@@ -239,10 +227,10 @@ fn init_writes_settings_that_suit_the_site_and_keeps_any_that_exist() {
 #[test]
 fn init_can_write_the_settings_alone_and_overwrites_nothing() {
     let dir = folder(&[("book.toml", ""), ("src/a.md", "Fine.\n")]);
-    let written = fanaudit(dir.path(), "init --settings-only").exits(0).stdout;
+    let written = run_line(dir.path(), "init --settings-only").exits(0).stdout;
     assert_eq!(written, "./fanaudit.toml\n");
     assert_eq!(lint(dir.path(), "src", &[])["generator"], "mdbook");
-    fanaudit(dir.path(), "init --settings-only").exits(2);
+    run_line(dir.path(), "init --settings-only").exits(2);
 }
 
 #[test]
@@ -260,12 +248,12 @@ fn a_rule_for_a_folder_holds_when_only_that_folder_is_given() {
         let given = |path| format!("{path} --lenses {lens}");
         lint(dir.path(), &given("docs"), &["runbooks/a.md:1"]);
         lint(dir.path(), &given("docs/runbooks"), &["a.md:1"]);
-        fanaudit(
+        run_line(
             dir.path(),
             &format!("audit {} --arms lint", given("docs/runbooks")),
         )
         .exits(1);
-        let elsewhere = fanaudit(dir.path(), &format!("lint {}", given("docs/guides"))).exits(0);
+        let elsewhere = run_line(dir.path(), &format!("lint {}", given("docs/guides"))).exits(0);
         assert_has(&elsewhere.stderr, "`owned` applies to no document");
     }
 }
@@ -275,16 +263,8 @@ fn write(wiki: &Wiki, name: &str, text: &str) {
 }
 
 fn commit(dir: &Path) {
-    for line in [
-        "init -q",
-        "add -A",
-        "-c user.name=a -c user.email=a@example.org commit -qm a",
-    ] {
-        let mut git = std::process::Command::new("git");
-        git.current_dir(dir)
-            .env_clear()
-            .env("PATH", "/usr/local/bin:/usr/bin:/bin");
-        assert!(git.args(line.split(' ')).status().unwrap().success());
+    for line in ["init -q", "add -A", "commit -qm a"] {
+        assert!(git(dir).args(line.split(' ')).status().unwrap().success());
     }
 }
 
@@ -300,7 +280,7 @@ fn agents_judge_mdx_and_only_what_was_asked_for() {
     ]);
     let whole = wiki.audit("--format json").exits(1).json();
     assert_eq!(
-        places(&whole, "findings"),
+        places(&whole["findings"]),
         ["a.mdx:1", "runbooks/b.md:1", "runbooks/b.md:3"]
     );
     assert_eq!(whole["suppressed"][0]["suppressed"], "ignored");
@@ -311,7 +291,7 @@ fn agents_judge_mdx_and_only_what_was_asked_for() {
         &wiki.model("contradiction"),
     );
     let part = part.exits(1).json();
-    assert_eq!(places(&part, "findings"), ["a.mdx:1"]);
+    assert_eq!(places(&part["findings"]), ["a.mdx:1"]);
     assert_eq!(part["coverage"]["read"], json!(["a.mdx"]));
 
     let lens = "version = 1\nname = 'house'\n[[rule]]\nid = 'calm'\nholds = 'It is calm.'\napplies_to = ['runbooks/']\n";
@@ -391,7 +371,7 @@ fn without_a_cache_even_a_wide_lens_is_sent_its_own_documents() {
     wiki.write("guides/2.md", "WRONG\n");
     let line = "audit notes --lenses lenses --arms panel --format json";
     let report = wiki.with_model(line, &wiki.model("most")).exits(1).json();
-    assert_eq!(places(&report, "findings"), ["guides/2.md:1"]);
+    assert_eq!(places(&report["findings"]), ["guides/2.md:1"]);
 }
 
 #[test]
@@ -399,7 +379,7 @@ fn an_audit_without_a_model_decides_stated_rules_and_refuses_others() {
     let wiki = Wiki::new(&[("a.md", "TODO\n")]);
     write(&wiki, "house.toml", HOUSE_RULES);
     let audit = || wiki.run("audit notes --arms lint --lenses house.toml --format json");
-    assert_eq!(places(&audit().exits(1).json(), "findings"), ["a.md:1"]);
+    assert_eq!(places(&audit().exits(1).json()["findings"]), ["a.md:1"]);
     write(
         &wiki,
         "house.toml",
@@ -432,7 +412,7 @@ fn since_reports_changed_settings_and_links_that_the_sites_configuration_broke()
     );
     wiki.write("b.mdx", "WRONG now\n");
     let ran = audit("--format json --out saved").exits(1);
-    assert_eq!(places(&ran.json(), "findings"), ["a.md:1", "b.mdx:1"]);
+    assert_eq!(places(&ran.json()["findings"]), ["a.md:1", "b.mdx:1"]);
     assert!(audit("").stdout.contains("fanaudit.toml changed"));
 
     std::fs::remove_dir_all(wiki.root().join("notes")).unwrap();
@@ -445,7 +425,7 @@ fn an_audit_with_flags_that_exclude_a_note_resumes() {
     let wiki = Wiki::new(&[("a.md", "WRONG\n"), ("b.md", "WRONG\n")]);
     wiki.audit("--exclude b.md --out saved").exits(1);
     let ran = wiki.run("resume saved --format json").exits(1);
-    assert_eq!(places(&ran.json(), "findings"), ["a.md:1"]);
+    assert_eq!(places(&ran.json()["findings"]), ["a.md:1"]);
 }
 
 #[test]
@@ -460,7 +440,7 @@ fn the_lint_arm_of_an_experiment_scores_stated_rules_and_refuses_others() {
     ]);
     let run = |lens: &str| {
         let flags = format!("--lenses {lens}.toml --out {lens} --trials 1 --format json");
-        fanaudit(
+        run_line(
             dir.path(),
             &format!("run --corpus notes --key key.toml --arms lint {flags}"),
         )

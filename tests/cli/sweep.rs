@@ -6,16 +6,12 @@ use serde_json::{Value, json};
 
 use crate::support::auditor::{against, arm, defects, in_task, prompt, reports};
 use crate::support::server::Server;
-use crate::support::{folder, run, shipped};
+use crate::support::{folder, run, run_line, shipped};
 
 const PRICES: &str = "version = 1\n[models.'compat/scripted']\ninput = 2.0\noutput = 10.0\ncache_read = 0.2\ncache_write = 2.5\n";
 
 fn silent() -> Server {
     Server::start(|_| reports(Vec::new()))
-}
-
-fn words(dir: &Path, command: &str) -> crate::support::Ran {
-    run(dir, &command.split_whitespace().collect::<Vec<_>>())
 }
 
 #[test]
@@ -53,7 +49,7 @@ fn each_trial_is_a_fresh_corpus_that_all_arms_share() {
 
     std::fs::remove_dir_all(dir.path().join("out.keys")).unwrap();
     assert_eq!(
-        words(dir.path(), "report out --format json")
+        run_line(dir.path(), "report out --format json")
             .exits(0)
             .json(),
         report,
@@ -82,12 +78,12 @@ fn the_parts_of_a_sweep_add_up_to_the_whole() {
             .collect::<Vec<_>>()
     };
     let whole = figures(
-        words(dir.path(), &format!("{sweep} --out whole"))
+        run_line(dir.path(), &format!("{sweep} --out whole"))
             .exits(0)
             .json(),
     );
     for part in 1..=3 {
-        words(
+        run_line(
             dir.path(),
             &format!("{sweep} --part {part}/3 --out p{part}"),
         )
@@ -96,24 +92,24 @@ fn the_parts_of_a_sweep_add_up_to_the_whole() {
     assert_eq!(whole.len(), 4);
     assert_eq!(
         figures(
-            words(dir.path(), "report p3 p1 p2 --format json")
+            run_line(dir.path(), "report p3 p1 p2 --format json")
                 .exits(0)
                 .json()
         ),
         whole
     );
     assert!(
-        words(dir.path(), "report p1 p2")
+        run_line(dir.path(), "report p1 p2")
             .stdout
             .contains("not the whole sweep")
     );
     assert!(
-        words(dir.path(), "report p1 p1")
+        run_line(dir.path(), "report p1 p1")
             .exits(2)
             .stderr
             .contains("given twice")
     );
-    words(
+    run_line(
         dir.path(),
         &format!("{sweep} --part 1/2 --adaptive --out never"),
     )
@@ -202,7 +198,7 @@ fn a_strong_solo_is_exported_before_a_weak_panel_and_as_the_default_that_it_is()
         ],
         [&json!("pays"), &json!("compat/weak"), &json!(0.8)]
     );
-    let said = words(dir.path(), "report out --export-arm arm.toml")
+    let said = run_line(dir.path(), "report out --export-arm arm.toml")
         .exits(0)
         .stderr;
     assert!(said.contains("only as the default"), "{said}");
@@ -214,7 +210,7 @@ fn a_strong_solo_is_exported_before_a_weak_panel_and_as_the_default_that_it_is()
     ] {
         assert!(exported.contains(part), "{exported}");
     }
-    let refused = words(
+    let refused = run_line(
         dir.path(),
         "run --min-precision 50 --model compat/a --dry-run",
     )

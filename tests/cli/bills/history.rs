@@ -1,25 +1,19 @@
 //! `audit --dry-run --history`.
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
 use crate::support::lab::PRICED;
-use crate::support::{Ran, folder, run};
+use crate::support::{Ran, folder, run, run_line};
 
 fn git(dir: &Path, days_ago: i64, line: &str) -> String {
     let date = format!(
         "{} +0000",
         jiff::Timestamp::now().as_second() - days_ago * 86_400
     );
-    let mut command = Command::new("git");
-    command
-        .current_dir(dir)
-        .env_clear()
-        .env("PATH", "/usr/local/bin:/usr/bin:/bin");
+    let mut command = crate::support::git(dir);
     command.envs([("GIT_AUTHOR_DATE", &date), ("GIT_COMMITTER_DATE", &date)]);
-    command.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]);
     Ran::from(command.args(line.split(' ')).output().unwrap())
         .exits(0)
         .stdout
@@ -38,7 +32,7 @@ fn commit(dir: &Path, days_ago: i64, path: &str, words: usize) {
 fn dry_run(dir: &Path, flags: &str) -> Ran {
     let line =
         format!("audit notes --model {PRICED} --base-url http://127.0.0.1:9 --dry-run {flags}");
-    run(dir, &line.split_whitespace().collect::<Vec<_>>())
+    run_line(dir, &line)
 }
 
 #[test]

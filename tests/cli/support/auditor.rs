@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::server::{Billed, Received, Response, Server};
-use super::{Ran, run, shipped};
+use super::{Ran, run_line, shipped};
 
 /// A finding that quotes a line of the built-in notebook.
 pub fn finding(rule: &str, file: &str, line: usize) -> Value {
@@ -82,7 +82,7 @@ pub fn against(server: &Server, dir: &Path, command: &str) -> Ran {
         "{command} --model compat/scripted --base-url {} --out out --format json",
         server.url()
     );
-    run(dir, &flags.split_whitespace().collect::<Vec<_>>())
+    run_line(dir, &flags)
 }
 
 #[track_caller]

@@ -8,9 +8,19 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-/// The binary, run from `dir`, with nothing in its environment but a search path.
 pub fn fanaudit(dir: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_fanaudit"));
+    isolated(env!("CARGO_BIN_EXE_fanaudit"), dir)
+}
+
+pub fn git(dir: &Path) -> Command {
+    let mut git = isolated("git", dir);
+    git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]);
+    git
+}
+
+/// A program, run from `dir`, with nothing in its environment but a search path.
+fn isolated(program: &str, dir: &Path) -> Command {
+    let mut command = Command::new(program);
     command
         .current_dir(dir)
         .env_clear()
@@ -51,6 +61,33 @@ impl From<Output> for Ran {
 
 pub fn run(dir: &Path, args: &[&str]) -> Ran {
     fanaudit(dir).args(args).output().unwrap().into()
+}
+
+/// `line` is split at white space.
+pub fn run_line(dir: &Path, line: &str) -> Ran {
+    run(dir, &line.split_whitespace().collect::<Vec<_>>())
+}
+
+/// As `run_line`, with `input` on stdin.
+pub fn run_with_input(dir: &Path, line: &str, input: &str) -> Ran {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, input).unwrap();
+    let mut command = fanaudit(dir);
+    command
+        .args(line.split_whitespace())
+        .stdin(file.reopen().unwrap());
+    command.output().unwrap().into()
+}
+
+/// Each item of a list as `file:line`.
+pub fn places(items: &Value) -> Vec<String> {
+    let place = |it: &Value| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]);
+    items.as_array().unwrap().iter().map(place).collect()
+}
+
+#[track_caller]
+pub fn figure(report: &Value, pointer: &str) -> f64 {
+    report.pointer(pointer).unwrap().as_f64().unwrap()
 }
 
 /// A path in this repository.
