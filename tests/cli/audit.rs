@@ -3,9 +3,8 @@ mod work_list;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
-use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
 use crate::support::lab::files_holding;
@@ -52,7 +51,7 @@ impl Wiki {
     }
 
     pub fn run(&self, line: &str) -> Ran {
-        run_line(self.root(), &line)
+        run_line(self.root(), line)
     }
 
     pub fn with_model(&self, line: &str, model: &str) -> Ran {

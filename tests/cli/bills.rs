@@ -4,7 +4,6 @@
 mod history;
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use crate::support::hosted::{Hosted, Terms};
 use crate::support::lab::{Lab, PRICED, answer, total};
@@ -99,7 +98,7 @@ fn a_server_that_counts_far_more_tokens_than_estimated_is_named_with_the_remedy(
 fn the_forecast_adds_up_the_sample_of_every_trial() {
     let dir = folder(&[]);
     let generate = "generate --docs 96 --seed 1 --out notes --key key.toml";
-    run_line(dir.path(), &generate).exits(0);
+    run_line(dir.path(), generate).exits(0);
     let notes = std::fs::read_dir(dir.path().join("notes/experiments")).unwrap();
     for path in notes.map(|entry| entry.unwrap().path()).sorted().step_by(6) {
         let text = std::fs::read_to_string(&path).unwrap();

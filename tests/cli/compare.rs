@@ -82,7 +82,7 @@ fn fair() -> Server {
 }
 
 fn command(lab: &Lab, line: &str) -> Ran {
-    run_line(&lab.path(""), &line)
+    run_line(&lab.path(""), line)
 }
 
 fn served(lab: &Lab, server: &Server, line: &str) -> Ran {

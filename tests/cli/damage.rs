@@ -109,7 +109,7 @@ fn a_run_finds_the_keys_that_moved_with_it() {
         folder(&[]),
         Server::start(|_| says(&json!({"findings": []}))),
     );
-    let fanaudit = |line: &str| run_line(dir.path(), &line);
+    let fanaudit = |line: &str| run_line(dir.path(), line);
     let start = |out: &str, seed: u32| {
         let (notes, url) = (shipped("corpora/notebook"), server.url());
         let line = format!(

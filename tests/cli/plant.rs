@@ -44,7 +44,7 @@ fn the_copy_has_a_defect_that_its_key_scores_and_the_source_has_none() {
     fs::write(dir.join("found.json"), findings.to_string()).unwrap();
     let score =
         "score --corpus copy --key key.toml --lenses builtin:general --format json found.json";
-    let scored = run_line(dir, &score).exits(0);
+    let scored = run_line(dir, score).exits(0);
     assert_eq!(scored.json()["hits"], 1);
 }
 

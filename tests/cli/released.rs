@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::auditor::{arm, prompt, says};
 use crate::support::lab::answer;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::audit::{Wiki, assert_has};
 use crate::support::server::{Billed, Received, Response, Server};
-use crate::support::{folder, git, places, run, run_line};
+use crate::support::{folder, git, places, run_line};
 
 #[track_caller]
 fn lint(dir: &Path, args: &str, expected: &[&str]) -> Value {

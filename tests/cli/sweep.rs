@@ -1,7 +1,5 @@
 //! `sweep` and `--dry-run`.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::support::auditor::{against, arm, defects, in_task, prompt, reports};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::ActiveRun;
 use crate::base::file::{create_folder, write_whole};

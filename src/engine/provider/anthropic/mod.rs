@@ -10,8 +10,7 @@ use super::cache_marks::mark_for_claude;
 use super::endpoint::{Endpoint, Service};
 use super::response::items_of;
 use super::{
-    Attempt, Connection, Failure, Family, FirstOutput, Provider, Reply, Request, Turn, fault,
-    secret, window,
+    Attempt, Connection, Family, FirstOutput, Provider, Request, Turn, fault, secret, window,
 };
 use message::Message;
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::endpoint::{BEARER, Endpoint, Service, v1_by_default};
 use super::optional::{self, Offer, Optional};
 use super::{
-    Attempt, Connection, Failure, FailureKind, Family, FirstOutput, Provider, Reply, Request, Stop,
+    Attempt, Connection, Failure, FailureKind, Family, FirstOutput, Provider, Request, Stop,
     ToolResult, Turn, fault, secret, window,
 };
 use completion::Completion;
