@@ -198,6 +198,32 @@ fn an_inbox_audit_resumes_on_its_terms_and_its_reply_is_reused() {
 }
 
 #[test]
+fn agents_whose_packets_are_out_await_a_reply() {
+    let wiki = Wiki::new(&FAULTY);
+    let says = |ran: Ran, clause: &str| assert_has(&ran.exits(3).stdout, clause);
+    let rounds = wiki.with_model("audit notes --arms solo+rounds=3", "inbox/x");
+    says(rounds, "INCOMPLETE: 3 of 3 agents await a reply;");
+    for clause in [
+        "INCOMPLETE: the judge awaits a reply;",
+        "1 of the judge's 1 agent awaits a reply.",
+    ] {
+        says(wiki.audit("--judge inbox/x"), clause);
+    }
+
+    wiki.with_model("audit notes --arms repeat:2 --out run", "inbox/x")
+        .exits(3);
+    let packet = files_holding(&wiki.root().join("run/inbox"), "# How to reply").remove(0);
+    let answer = |packet: &Path| fs::write(packet.with_extension("reply.json"), "No.").unwrap();
+    answer(&packet);
+    says(wiki.run("resume run"), "2 of 2 agents await a reply;");
+    answer(&files_holding(&wiki.root().join("run/inbox"), "# Your earlier reply")[0]);
+    says(
+        wiki.run("resume run"),
+        "1 of 2 agents awaits a reply, and 1 gave no valid one;",
+    );
+}
+
+#[test]
 fn a_large_corpus_is_sharded_and_an_edit_pays_for_its_own_shard() {
     let wiki = Wiki::new(&[]);
     let note = |number: usize| format!("# Note {number}\n\n{}\n", "Plain words. ".repeat(150));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Spend;
+use super::{Spend, Unreplied};
 use crate::base::number::{percent, plural};
 use crate::input::pool::MODEL_LABEL;
 use crate::plan::stage::judge::controls::ControlScore;
@@ -21,6 +21,8 @@ pub struct JudgeSummary<'a> {
     pub agents: usize,
     /// Agents that have not ended with a valid reply.
     pub failed: usize,
+    #[serde(skip)]
+    pub unreplied: Unreplied,
     pub agreement: Option<Agreement>,
     /// No part of any arm's.
     #[serde(flatten)]
@@ -43,6 +45,12 @@ impl<'a> JudgeSummary<'a> {
             .filter_map(|it| Some(it.reviewed? == it.ruling.as_ref()?.right))
             .collect();
         let (checked, agreed) = (agrees.len(), agrees.iter().filter(|&&it| it).count());
+        let unreplied = Unreplied::of(
+            judge
+                .agents
+                .iter()
+                .filter(|it| it.ending != Ending::Replied),
+        );
         Some(Self {
             model: &judge.model,
             label: MODEL_LABEL,
@@ -51,11 +59,8 @@ impl<'a> JudgeSummary<'a> {
             reused: judge.reused,
             unanswered: judge.unanswered,
             agents: judge.agents.len(),
-            failed: judge
-                .agents
-                .iter()
-                .filter(|it| it.ending != Ending::Replied)
-                .count(),
+            failed: unreplied.count(),
+            unreplied,
             agreement: (checked > 0).then(|| Agreement {
                 checked,
                 agreed,
@@ -95,11 +100,8 @@ impl<'a> JudgeSummary<'a> {
             (self.reused > 0)
                 .then(|| format!("{} come from earlier runs.", plural(self.reused, "verdict"))),
             (self.failed > 0).then(|| {
-                format!(
-                    "{} of the judge's {} gave no valid reply.",
-                    self.failed,
-                    plural(self.agents, "agent")
-                )
+                let all = format!("the judge's {}", plural(self.agents, "agent"));
+                self.unreplied.clause(&all) + "."
             }),
             (self.unanswered > 0).then(|| {
                 format!(

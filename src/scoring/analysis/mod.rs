@@ -25,6 +25,7 @@ mod target;
 mod tests;
 mod trial;
 mod trial_summary;
+mod unreplied;
 mod verdict;
 
 pub use breakdown::{Slice, finders};
@@ -37,6 +38,7 @@ pub use summary::{ArmSummary, Recall, Status, VerifierSummary};
 pub use target::identity;
 pub use trial::{ArmInTrial, Raised, ScoredTrial};
 pub use trial_summary::{ArmTrialSummary, TrialSummary};
+pub use unreplied::Unreplied;
 pub use verdict::{Answer, Verdict};
 
 use std::collections::BTreeMap;

@@ -18,7 +18,7 @@ use crate::plan::agent::Access;
 use crate::plan::slot::Part;
 use crate::record::run::{Ending, TrialRecord};
 use crate::report::work::Origins;
-use crate::scoring::analysis::{Analysis, ArmSummary, JudgeSummary, Raised};
+use crate::scoring::analysis::{Analysis, ArmSummary, JudgeSummary, Raised, Unreplied};
 
 /// Of the JSON output.
 const VERSION: u32 = 1;
@@ -70,6 +70,8 @@ pub struct Agents {
     pub total: usize,
     pub replied: usize,
     pub reused: usize,
+    #[serde(skip)]
+    pub unreplied: Unreplied,
 }
 
 #[derive(Serialize)]
@@ -144,11 +146,13 @@ impl<'a> AuditResult<'a> {
             items.into_iter().partition(|it| it.suppressed.is_none());
 
         let all = || arm.agents_and_verifiers();
+        let unreplied = Unreplied::of(
+            all().filter(|agent| agent.ending != Ending::Replied || agent.is_wholly_rejected()),
+        );
         let agents = Agents {
             total: all().count(),
-            replied: all()
-                .filter(|agent| agent.ending == Ending::Replied && !agent.is_wholly_rejected())
-                .count(),
+            replied: all().count() - unreplied.count(),
+            unreplied,
             reused: all().filter(|agent| agent.log.is_reused()).count(),
         };
         let explores = experiment.agents.access == Access::Tools;

@@ -280,6 +280,11 @@ impl AuditResult<'_> {
                 plural(unopened, "document"),
                 plural(self.findings.len(), "finding")
             ),
+            Status::Incomplete
+                if all_replied && self.judge.is_some_and(|it| it.unreplied.awaiting > 0) =>
+            {
+                format!("Audit INCOMPLETE: the judge awaits a reply; {found} so far.")
+            }
             Status::Incomplete if all_replied && self.judge.is_some_and(|it| !it.is_complete()) => {
                 format!("Audit INCOMPLETE: the judge left faults unjudged; {found} so far.")
             }
@@ -288,9 +293,8 @@ impl AuditResult<'_> {
                 plural(self.arms[0].counts.rejected, "finding")
             ),
             Status::Incomplete => format!(
-                "Audit INCOMPLETE: {} of {} gave no valid reply; {} so far.",
-                self.agents.total - self.agents.replied,
-                plural(self.agents.total, "agent"),
+                "Audit INCOMPLETE: {}; {} so far.",
+                (self.agents.unreplied).clause(&plural(self.agents.total, "agent")),
                 plural(self.findings.len(), "finding")
             ),
         }
