@@ -5,13 +5,12 @@ use serde::Serialize;
 use super::Exit;
 use super::notes::{self, NotesFlags};
 use super::output;
-use crate::defects::plant;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::{Chosen, Corpus};
 use crate::input::finding::Finding;
 use crate::input::gate::{self, Problem, Unchecked};
 use crate::input::git;
-use crate::plan::source::idle_rules;
+use crate::plan::source::{idle_rules, lenses_for};
 use crate::report::number::plural;
 use crate::report::table::Tone;
 use crate::report::work::{Fault, Origins, Weight, WorkList};
@@ -95,10 +94,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let settings = corpus.settings();
     selection.check(corpus)?;
     notes::announce(corpus, root)?;
-    let lenses = [&args.lenses, &settings.lenses]
-        .into_iter()
-        .find(|it| !it.is_empty());
-    let lenses = lenses.map_or_else(|| plant::default_lenses(corpus), Vec::clone);
+    let lenses = lenses_for(corpus, &args.lenses);
     let checklist = Checklist::load(&lenses)?.within(&corpus.paths_from_outer_roots());
     gate::refuse_unstated_rules(&checklist)?;
     let idle = idle_rules(&lenses, corpus, &checklist)?;

@@ -33,6 +33,12 @@ impl RunRecord {
         self.trials.first()?.pool.as_deref()
     }
 
+    /// `None` unless the run is a comparison.
+    pub fn compared_pool(&self) -> Option<&Pool> {
+        self.pool()
+            .filter(|_| self.experiment.source.purpose() == Purpose::Compare)
+    }
+
     /// In a comparison, each trial's key becomes the faults that were raised on its sample.
     pub fn set_pool(&mut self, pool: Pool) {
         let pool = Arc::new(pool);

@@ -11,8 +11,7 @@ use crate::input::checklist::Tier;
 use crate::input::key::Key;
 use crate::input::pool::MODEL_LABEL;
 use crate::plan::arm::Arm;
-use crate::plan::experiment::{AgentSettings, Settings, SourceSettings};
-use crate::plan::experiment::{Purpose, Source};
+use crate::plan::experiment::{AgentSettings, Settings, Source, SourceSettings};
 use crate::record::manifest::way_between;
 use crate::record::run::RunRecord;
 use crate::scoring::analysis::Analysis;
@@ -73,10 +72,8 @@ pub fn arm(analysis: &Analysis, name: &str, folder: &Path) -> Result<String> {
 
 /// The judged faults of a comparison as a partial key, for `run` on the same corpus.
 pub fn key(run: &RunRecord) -> Result<String> {
-    let compared = run
-        .pool()
-        .filter(|_| run.experiment.source.purpose() == Purpose::Compare);
-    let (pool, whole) = compared
+    let (pool, whole) = run
+        .compared_pool()
         .zip(run.largest_trial())
         .context("--export-key takes the run folder of a `compare`")?;
     let mut key = Key::of_faults(&pool.faults);

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, ensure};
 
 pub use material::Material;
-pub use supplied::{InputHashes, idle_rules};
+pub use supplied::{InputHashes, idle_rules, lenses_for};
 
 use super::division;
 use super::experiment::{Experiment, Point, Purpose, Source, Sweep};
@@ -21,7 +21,6 @@ use crate::input::gate;
 use crate::input::key::{self, Difficulty, Key};
 
 const DEFAULT_DOCS: usize = 64;
-const NOTEBOOK_RULES: usize = 9;
 
 /// How many documents and defects a fresh corpus has, unless a sweep or a default says.
 #[derive(Clone, Copy)]
@@ -93,7 +92,7 @@ impl OpenSource {
             } => Self::Generated {
                 amounts: Amounts { docs, defects },
                 difficulty: difficulty.unwrap_or_default(),
-                rules: rules.unwrap_or(NOTEBOOK_RULES),
+                rules: rules.unwrap_or(generate::MIN_RULES),
             },
             Source::Context(task) => Self::Context(task),
             Source::Compared { docs, .. } => Self::Sampled {

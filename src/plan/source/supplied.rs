@@ -107,6 +107,13 @@ fn corpus(source: &Source, flags: &Overrides) -> Result<Corpus> {
     Ok(corpus)
 }
 
+/// For `lint` and `audit`: those that flags name, else those of the corpus's settings, else the
+/// built-in ones for its layout.
+pub fn lenses_for(corpus: &Corpus, named: &[String]) -> Vec<String> {
+    let mut given = [named, &corpus.settings().lenses].into_iter();
+    (given.find(|it| !it.is_empty())).map_or_else(|| plant::default_lenses(corpus), Vec::from)
+}
+
 fn lenses(source: &Source, corpus: &Corpus) -> Vec<String> {
     match source {
         Source::Planted { lenses, .. } | Source::Compared { lenses, .. } if lenses.is_empty() => {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::*;
 use crate::input::finding::Finding;
-use crate::plan::experiment::{AgentSettings, Purpose, SourceSettings, Spending};
+use crate::plan::experiment::{AgentSettings, SourceSettings, Spending};
 use crate::record::run::{AgentRecord, RunRecord};
 
 pub fn to_json(run: &RunRecord) -> Result<String> {
@@ -41,10 +41,7 @@ pub(super) fn note_paths(run: &RunRecord) -> impl Iterator<Item = &str> {
 
 /// `None` unless the run is a comparison.
 pub(super) fn shared(run: &RunRecord, first: FirstNumbers) -> Option<Shared> {
-    let compared = run
-        .pool()
-        .filter(|_| run.experiment.source.purpose() == Purpose::Compare);
-    let (pool, whole) = compared.zip(run.largest_trial())?;
+    let (pool, whole) = run.compared_pool().zip(run.largest_trial())?;
     let all_findings = pool.faults.iter().flat_map(|it| &it.findings);
     let numbers = Numbers {
         notes: note_paths(run).zip(first.note..).collect(),

@@ -49,7 +49,7 @@ use crate::base::number::whole;
 use crate::input::pool::FaultStatus;
 use crate::plan::agent::Access;
 use crate::plan::arm::{Arm, Kind};
-use crate::plan::experiment::{Experiment, Point, Purpose};
+use crate::plan::experiment::{Experiment, Point};
 use crate::record::run::RunRecord;
 use crate::scoring::stats::{self, PairedTrial};
 use faults::{AtPoint, FaultsSummary};
@@ -188,9 +188,7 @@ pub fn analyse(run: &RunRecord) -> Analysis<'_> {
         None => comparison::of_arms(experiment, &all),
     };
     let mut crossovers = crossover::of_arms(experiment, &all, &points);
-    let pool = run
-        .pool()
-        .filter(|_| experiment.source.purpose() == Purpose::Compare);
+    let pool = run.compared_pool();
     // Nothing is said of the arms while a fault is unjudged, since it could tip the answer.
     if pool.is_some_and(|pool| {
         pool.faults

@@ -9,7 +9,6 @@ use super::tasks::{Division, asks_about};
 use super::{AuditResult, Baseline, Change, Status, Terms, gates, levels, origins, stores};
 use crate::base::file::write_whole;
 use crate::base::text;
-use crate::defects::plant;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::{Chosen, Corpus, Selection};
 use crate::input::finding::Finding;
@@ -19,7 +18,7 @@ use crate::plan::division::{self, Divider, Memory};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::model;
 use crate::plan::slot::Part;
-use crate::plan::source::{Material, OpenSource};
+use crate::plan::source::{Material, OpenSource, lenses_for};
 use crate::record::run::RunRecord;
 use crate::scoring::analysis::{Analysis, analyse};
 use crate::workflow::run::{self, ActiveRun, Setup};
@@ -84,9 +83,7 @@ impl Prepared {
             "a baseline is written for a whole corpus; give one folder"
         );
         let has_other_lenses = !settings.source.lenses.is_empty();
-        let named = [&settings.source.lenses, &corpus.settings().lenses];
-        let lenses = named.into_iter().find(|it| !it.is_empty()).cloned();
-        let lenses = lenses.unwrap_or_else(|| plant::default_lenses(&corpus));
+        let lenses = lenses_for(&corpus, &settings.source.lenses);
         let source = SourceSettings {
             corpus: Some(dir.to_owned()),
             lenses,
