@@ -5,11 +5,11 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::audit::{Wiki, assert_has};
 use crate::support::auditor::{prompt, says};
 use crate::support::lab::{Lab, answer, total};
 use crate::support::server::{Billed, Received, Response, Server};
-use crate::support::{folder, run, run_line, shipped};
+use crate::support::wiki::Wiki;
+use crate::support::{assert_has, folder, run, run_line, shipped};
 
 const MODEL: &str = "compat/scripted";
 

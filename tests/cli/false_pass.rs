@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use serde_json::json;
 
-use crate::audit::{Wiki, assert_has};
 use crate::support::auditor::{messages, reports};
-use crate::support::run;
 use crate::support::server::{Billed, Response, Server};
+use crate::support::wiki::Wiki;
+use crate::support::{assert_has, run};
 
 #[test]
 fn an_agent_that_leaves_a_note_unopened_passes_nothing_and_is_asked_again() {

@@ -6,10 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::audit::{Wiki, assert_has};
 use crate::support::auditor::{prompt, says};
 use crate::support::server::{Received, Server};
-use crate::support::{Ran, fanaudit, git};
+use crate::support::wiki::Wiki;
+use crate::support::{Ran, assert_has, fanaudit, git};
 
 fn edit(file: &str, line: u32, old: &str, new: &str) -> Value {
     json!({"file": file, "line": line, "old": old, "new": new})

@@ -2,8 +2,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::audit::{Wiki, assert_has};
-use crate::support::{Ran, run, run_with_input};
+use crate::support::wiki::Wiki;
+use crate::support::{Ran, assert_has, run, run_with_input};
 
 const KEY: &str = r#"version = 1
 partial = true

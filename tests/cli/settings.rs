@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::audit::{Wiki, assert_has};
 use crate::support::server::{Billed, Received, Response, Server};
-use crate::support::{folder, git, places, run_line};
+use crate::support::wiki::Wiki;
+use crate::support::{assert_has, folder, git, places, run_line};
 
 #[track_caller]
 fn lint(dir: &Path, args: &str, expected: &[&str]) -> Value {

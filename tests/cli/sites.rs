@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::audit::{Wiki, assert_has};
-use crate::support::{folder, run};
+use crate::support::wiki::Wiki;
+use crate::support::{assert_has, folder, run};
 
 fn targets(report: &Value, list: &str) -> Vec<String> {
     let items = report[list].as_array().unwrap().iter();

@@ -2,6 +2,7 @@ pub mod auditor;
 pub mod hosted;
 pub mod lab;
 pub mod server;
+pub mod wiki;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -114,4 +115,9 @@ pub fn code_blocks(page: &str) -> Vec<(String, String)> {
     blocks
         .map(|(language, text)| (language.to_owned(), text.to_owned()))
         .collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
