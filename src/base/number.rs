@@ -24,6 +24,12 @@ pub fn whole(value: f64) -> String {
     }
 }
 
+/// 37,501 becomes 38,000.
+pub fn two_digits(value: f64) -> f64 {
+    let unit = 10_f64.powf(value.max(10.0).log10().floor() - 1.0);
+    (value / unit).round() * unit
+}
+
 /// Only nothing is shown as 0%, and only everything as 100%.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {

@@ -32,6 +32,7 @@ mod run;
 mod score;
 mod settings;
 mod sites;
+mod study;
 mod support;
 mod sweep;
 mod tools;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{folder, run, shipped};
 
-fn report(name: &str, flags: &[&str]) -> Value {
+fn report(name: &str) -> Value {
     let path = shipped("results").join(name);
     let command = [
         "report",
@@ -13,9 +13,7 @@ fn report(name: &str, flags: &[&str]) -> Value {
         "--format",
         "json",
     ];
-    run(folder(&[]).path(), &[&command, flags].concat())
-        .exits(0)
-        .json()
+    run(folder(&[]).path(), &command).exits(0).json()
 }
 
 #[test]
@@ -34,24 +32,11 @@ fn every_recorded_run_scores_as_it_did() {
         ("pilot-sweep", json!([[90, 0], [90, 0], [90, 0], [88, 0]])),
     ];
     for (name, expected) in hits_and_false_positives {
-        let report = report(name, &[]);
+        let report = report(name);
         let arms = report["arms"].as_array().unwrap().iter();
         let counts: Value = arms
             .map(|arm| json!([arm["hits"], arm["false_positives"]]))
             .collect();
         assert_eq!(counts, expected, "{name}");
-    }
-}
-
-#[test]
-fn the_readme_shows_the_plots_of_the_pilot() {
-    let plots = folder(&[]);
-    report("pilot-sweep", &["--svg", plots.path().to_str().unwrap()]);
-    for name in ["recall.svg", "cost.svg"] {
-        let shown = std::fs::read_to_string(shipped(&format!("docs/pilot-{name}"))).unwrap();
-        assert_eq!(
-            std::fs::read_to_string(plots.path().join(name)).unwrap(),
-            shown
-        );
     }
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::write::{FirstNumbers, note_paths, shared};
 use super::{Shared, SharedTrial};
+use crate::base::number::two_digits;
 use crate::plan::agent::Access;
 use crate::plan::experiment::Point;
 use crate::record::run::RunRecord;
@@ -92,7 +93,7 @@ fn measure_in_tokens(parts: &mut [Shared]) -> Result<()> {
         let tokens = tokens.filter(|_| is_inline).context(
             "sizes are matched by their tokens, which needs an arm with each whole sample in its prompt",
         )?;
-        let mean = two_digits(tokens.iter().sum::<u64>() as usize / tokens.len());
+        let mean = two_digits(tokens.iter().sum::<u64>() as f64 / tokens.len() as f64) as usize;
         ensure!(mean > below, "two of the sizes have about as many tokens");
         below = mean;
         for trial in trials {
@@ -100,11 +101,6 @@ fn measure_in_tokens(parts: &mut [Shared]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn two_digits(number: usize) -> usize {
-    let unit = 10_usize.pow(number.max(10).ilog10() - 1);
-    (number + unit / 2) / unit * unit
 }
 
 impl SharedTrial {

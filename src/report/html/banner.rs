@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::input::pool::{FaultStatus, Harm};
 use crate::plan::arm::{Arm, Kind, Policy};
-use crate::report::number::{dollars_of, plural, tokens_of, whole};
+use crate::report::number::{dollars_of, plural, tokens_of};
 use crate::report::plot::finds::{Finds, deciding_point, is_on_real_faults, mean};
 use crate::report::table::one_line;
 use crate::scoring::analysis::{Analysis, Answer, point_label};
@@ -48,6 +48,7 @@ impl Banner {
             }
         });
         let is_context = analysis.context.is_some();
+        let is_shared = (analysis.run.trials.iter()).any(|it| it.shared_hash.is_some());
         Self {
             headline: one_line(&match is_context {
                 true => analysis.verdict.sentence.clone(),
@@ -61,8 +62,8 @@ impl Banner {
             }),
             arms: lines.collect(),
             next: (!is_context).then(|| next_step(analysis)),
-            has_faults_to_fix: (analysis.faults.iter())
-                .any(|it| it.count(FaultStatus::Confirmed) > 0),
+            has_faults_to_fix: !is_shared
+                && (analysis.faults.iter()).any(|it| it.count(FaultStatus::Confirmed) > 0),
         }
     }
 }
@@ -83,7 +84,7 @@ fn headline(analysis: &Analysis) -> String {
     let with_model = (verdict.model.iter()).map(|model| format!(" with {model}"));
     let from_size = (analysis.crossovers.iter())
         .filter(|it| it.arm == winner && it.against == base)
-        .filter_map(|it| Some((whole(it.found.estimate?), it.axis.unit())))
+        .filter_map(|it| Some((it.found.estimate_in_figures()?, it.axis.unit())))
         .map(|(size, unit)| format!(" from about {size} {unit} on"));
     let condition: String = with_model.chain(from_size).collect();
     match verdict.answer {

@@ -232,13 +232,13 @@ impl Chart {
         let marker = &self.crossovers[index];
         let (x, y) = (self.across(marker.x), BOTTOM - 10.0 - 22.0 * index as f64);
         DrawnMarker {
-            label: label(x, y, &shortened(&marker.label, 26), marker.style),
+            label: label(x, y, &shortened(&marker.label, 34), marker.style),
             low: marker.low.map_or(LEFT, |low| self.across(low)),
             high: marker.high.map_or(RIGHT, |high| self.across(high)),
-            anchor: if x > f64::midpoint(LEFT, RIGHT) {
-                "end"
-            } else {
-                "start"
+            anchor: match 3.0 * (x - LEFT) / (RIGHT - LEFT) {
+                ..1.0 => "start",
+                2.0.. => "end",
+                _ => "middle",
             },
         }
     }

@@ -74,6 +74,7 @@ fn along_the_axis(analysis: &Analysis) -> Chart {
         .filter(|crossover| Some(&*crossover.against) == analysis.baseline)
         .filter_map(|crossover| {
             let x = crossover.found.estimate?;
+            let size = crossover.found.estimate_in_figures()?;
             let is_bound = crossover.found.reason == Reason::AtOrBelowSmallest;
             let relation = if is_bound { "≤" } else { "" };
             Some(Marker {
@@ -84,7 +85,7 @@ fn along_the_axis(analysis: &Analysis) -> Chart {
                 x,
                 low: crossover.found.low,
                 high: crossover.found.high,
-                label: format!("{} crossover: {relation}{}", crossover.arm, whole(x)),
+                label: format!("{} crossover: {relation}{size}", crossover.arm),
             })
         });
     Chart {

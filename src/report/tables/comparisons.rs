@@ -185,16 +185,13 @@ pub fn cost_at_crossovers(analysis: &Analysis) -> Table {
 }
 
 fn place(found: &stats::Crossover) -> String {
-    let estimate = whole(found.estimate.unwrap_or_default());
+    let estimate = found.estimate_in_figures().unwrap_or_default();
+    let [low, high] = found.interval_in_figures();
     let place = match found.reason {
         Reason::Found => format!(
             "{estimate} ({} to {})",
-            found
-                .low
-                .map_or("below the range".to_owned(), |low| whole(low.floor())),
-            found
-                .high
-                .map_or("above the range".to_owned(), |high| whole(high.ceil()))
+            low.as_deref().unwrap_or("below the range"),
+            high.as_deref().unwrap_or("above the range")
         ),
         Reason::AtOrBelowSmallest => format!("at or below {estimate}"),
         Reason::NoneInRange => "none in this range".to_owned(),

@@ -122,7 +122,7 @@ impl Axis {
             Self::Size => "documents",
             Self::Rules => "rules",
             Self::Model => "models",
-            Self::Tokens => "tokens",
+            Self::Tokens => "tokens of notes",
         }
     }
 }
@@ -138,7 +138,7 @@ pub fn axis_value(point: &Point) -> Option<f64> {
 pub fn point_label(point: &Point) -> String {
     match point {
         Point::Size(value) | Point::Rules(value) => format!("{value} {}", Axis::of(point).unit()),
-        Point::Tokens(value) => format!("{} tokens", whole(*value as f64)),
+        Point::Tokens(value) => format!("{} {}", whole(*value as f64), Axis::Tokens.unit()),
         Point::Model(model) => model.clone(),
     }
 }

@@ -132,7 +132,8 @@ impl<'a> ScoredTrial<'a> {
             key,
             key_before_review: before_review(key),
             left_out: miss::left_out(
-                defects.iter().map(|target| target.defect),
+                // A pooled fault was quoted, so its files were shown.
+                (defects.iter().map(|target| target.defect)).filter(|_| record.pool.is_none()),
                 &record.corpus,
                 access,
             ),

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::curve::{Point, Thresholds, curve};
 use super::{PairedTrial, Precise, TAIL, boundary};
+use crate::base::number::{two_digits, whole};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -173,12 +174,26 @@ fn more_trials(points: &[Point]) -> u32 {
 }
 
 impl Crossover {
+    /// The estimate, with no more digits than an interpolation can mean.
+    pub fn estimate_in_figures(&self) -> Option<String> {
+        let is_measured = self.reason == Reason::AtOrBelowSmallest;
+        self.estimate.map(|estimate| match estimate {
+            1000.0.. if !is_measured => whole(two_digits(estimate)),
+            _ => rounded(estimate, f64::round),
+        })
+    }
+
+    /// Rounding outwards keeps the printed interval at least as wide as the real one.
+    pub fn interval_in_figures(&self) -> [Option<String>; 2] {
+        [
+            self.low.map(|low| rounded(low, f64::floor)),
+            self.high.map(|high| rounded(high, f64::ceil)),
+        ]
+    }
+
     /// The result in words. `unit` is the plural name of the axis, such as "documents".
     pub fn sentence(&self, unit: &str) -> String {
-        // Rounding outwards keeps the printed interval at least as wide as the real one.
-        let low = self.low.map(|low| rounded(low, f64::floor));
-        let high = self.high.map(|high| rounded(high, f64::ceil));
-        let estimate = self.estimate.map(|estimate| rounded(estimate, f64::round));
+        let (estimate, [low, high]) = (self.estimate_in_figures(), self.interval_in_figures());
         let passes = if self.imprecise {
             "The gain passes the margin, with enough of what the arm adds right,"
         } else {
@@ -186,9 +201,7 @@ impl Crossover {
         };
         let mut sentence = match (self.reason, estimate.zip(high)) {
             (Reason::Found, Some((estimate, high))) => {
-                let low = low.map_or("from below the range measured".into(), |low| {
-                    low.to_string()
-                });
+                let low = low.unwrap_or("from below the range measured".into());
                 format!(
                     "{passes} at about {estimate} {unit} (95% interval {low} to {high})."
                 )
@@ -226,7 +239,9 @@ impl Crossover {
 }
 
 /// Whole numbers from ten up, and tenths below.
-fn rounded(value: f64, round: fn(f64) -> f64) -> f64 {
-    let scale = if value < 10.0 { 10.0 } else { 1.0 };
-    round(value * scale) / scale
+fn rounded(value: f64, round: fn(f64) -> f64) -> String {
+    match value {
+        10.0.. => whole(round(value)),
+        _ => (round(value * 10.0) / 10.0).to_string(),
+    }
 }
