@@ -7,6 +7,7 @@
 #[allow(dead_code)]
 #[path = "../src/base"]
 mod base {
+    pub mod number;
     pub mod random;
 }
 #[allow(dead_code, unused_imports)]

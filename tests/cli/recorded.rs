@@ -20,7 +20,11 @@ fn report(name: &str) -> Value {
 fn every_recorded_run_scores_as_it_did() {
     let hits_and_false_positives = [
         ("clean-notebooks", json!([[0, 0], [0, 0]])),
-        ("govuk-ops-shards.json", json!([[79, 14], [100, 14]])),
+        ("govuk-ops-shards.json", json!([[85, 10], [101, 11]])),
+        (
+            "govuk-ops-shards-smaller-context.json",
+            json!([[79, 14], [100, 14]]),
+        ),
         ("govuk-ops.json", json!([[77, 13], [111, 26], [118, 32]])),
         ("context-command", json!([[10, 0], [10, 0], [10, 0]])),
         ("context-judgment", json!([[5, 0], [5, 0], [5, 1]])),
