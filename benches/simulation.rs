@@ -4,7 +4,7 @@
 //! `cargo bench --bench simulation [-- FIRST_SEED PART...]`
 
 // The benchmark needs only part of each module.
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 #[path = "../src/base"]
 mod base {
     pub mod number;
