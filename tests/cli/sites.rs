@@ -450,6 +450,210 @@ fn logseq_reports_a_lone_reference_that_is_nearly_another_name() {
 }
 
 #[test]
+fn logseq_tells_a_slip_from_a_new_name_by_the_words_of_the_graph() {
+    let page = format!(
+        "- [[Wintexyring]] [[wxa]] [[Lean]] [[Tanks]] [[Rewintering]] {{{{query [[Winterng]]}}}}\n\
+        - Lean frames, in tanks.\n- {}\n",
+        "[[Thanks]] ".repeat(10)
+    );
+    let files = [
+        ("logseq/config.edn", "{}"),
+        ("pages/a.md", &page),
+        ("pages/Wintering.md", ""),
+        ("pages/Wax.md", ""),
+        ("pages/Learn.md", ""),
+        ("pages/Thanks.md", ""),
+    ];
+    let broken = ["Wintexyring", "wxa", "Tanks", "Winterng"];
+    check(
+        ".",
+        &files,
+        Some("logseq"),
+        &broken,
+        &["Lean", "Rewintering"],
+    );
+}
+
+#[test]
+fn in_logseq_a_path_to_a_file_makes_no_page() {
+    let page =
+        "- ![a](assets/hive.png) ![b](assets/gone.png) [c](care/feeding) [[tools/node.js]]\n";
+    let files = [
+        ("logseq/config.edn", "{}"),
+        ("assets/hive.png", ""),
+        ("pages/a.md", page),
+    ];
+    check(
+        ".",
+        &files,
+        Some("logseq"),
+        &["assets/gone.png"],
+        &["care/feeding", "tools/node.js"],
+    );
+}
+
+#[test]
+fn logseqs_backups_are_excluded() {
+    let page = "- ![a](../assets/gone.png)\n";
+    let files = [
+        ("logseq/config.edn", "{}"),
+        ("logseq/bak/pages/a/1.md", page),
+        ("logseq/version-files/local/a/1.md", page),
+        ("pages/bak/a.md", page),
+    ];
+    let report = check(".", &files, Some("logseq"), &["../assets/gone.png"], &[]);
+    assert_eq!(
+        report["excluded"],
+        serde_json::json!(["logseq/bak/", "logseq/version-files/"])
+    );
+    let broken = ["../assets/gone.png"; 3];
+    check(".", &files[1..], None, &broken, &[]);
+}
+
+#[test]
+fn a_link_that_the_build_might_resolve_is_reported_if_it_nearly_names_what_exists() {
+    let page = "## Winter feeding\n## Queens\n\n{{% options %}}\n\n\
+        [a](#winter-feding) [b](#winxyter-feeding) [c](#spring-feeding) [d](#queen) [e](#winter-feeding-1)\n\
+        [f](/tags/swarmnig) [g](/tags/honey/) [h](g) [i](gxy)\n";
+    let files = [
+        ("hugo.toml", ""),
+        (
+            "layouts/_markup/render-link.html",
+            r#"{{ if eq $u.String "g" }}"#,
+        ),
+        ("content/care.md", page),
+        ("content/tags/swarming/_index.md", ""),
+    ];
+    let broken = [
+        "#winter-feding",
+        "#winxyter-feeding",
+        "/tags/swarmnig",
+        "gxy",
+    ];
+    let unchecked = [
+        "#spring-feeding",
+        "#queen",
+        "#winter-feeding-1",
+        "/tags/honey/",
+        "g",
+    ];
+    let report = check("content", &files, Some("hugo"), &broken, &unchecked);
+    assert_has(
+        &report["findings"][0].to_string(),
+        "Is `#winter-feeding` meant?",
+    );
+    assert_has(
+        &report["findings"][2].to_string(),
+        "Is `tags/swarming/` meant?",
+    );
+
+    let page = "(feed-rules)=\n# Feeding\n\n```{py:class} bees.Colony\n```\n\n\
+        {ref}`feed-rlues` {ref}`other-project` [a](#bees.Colony) [b](#bees.Colnoy) [c](#bees.Smoker)\n";
+    let config = "extensions = ['myst_parser', 'autodoc2']\nintersphinx_mapping = {}\n";
+    let files = [("conf.py", config), ("index.md", page)];
+    let (broken, unchecked) = (
+        ["feed-rlues", "#bees.Colnoy"],
+        ["other-project", "#bees.Smoker"],
+    );
+    check(".", &files, Some("sphinx"), &broken, &unchecked);
+
+    let files = [
+        ("mkdocs.yml", ""),
+        (".gitignore", "/docs/reference/\n"),
+        (
+            "docs/a.md",
+            "[a](reference/setings.md) [b](reference/cli.md)",
+        ),
+        ("docs/reference/settings.md", ""),
+    ];
+    let (broken, unchecked) = (["reference/setings.md"], ["reference/cli.md"]);
+    check("docs", &files, Some("mkdocs"), &broken, &unchecked);
+}
+
+#[test]
+fn an_anchor_is_looked_for_where_a_redirect_leads() {
+    let mkdocs = "plugins:\n  - redirects: {redirect_maps: {old.md: a.md}}\n";
+    let docusaurus = "redirects: [{to: '/x', from: '/y'},\n{from: ['/old'], to: '/docs/a'}]";
+    let sphinx = "extensions = ['myst_parser']\nredirects = {'old': 'a.html'}";
+    let mdbook = "[output.html.redirect]\n'/old.html' = 'a.html'";
+    let middleman = "activate :x\nredirect 'old.html', to: '/a.html'";
+    for (generator, file, config, page) in [
+        ("mkdocs", "mkdocs.yml", mkdocs, "docs/a.md"),
+        (
+            "docusaurus",
+            "docusaurus.config.js",
+            docusaurus,
+            "docs/a.md",
+        ),
+        ("sphinx", "conf.py", sphinx, "a.md"),
+        ("mdbook", "book.toml", mdbook, "src/a.md"),
+        ("middleman", "config.rb", middleman, "source/a.html.md"),
+        ("gitlab-wiki", ".gitlab/redirects.yml", "old: a", "a.md"),
+    ] {
+        let files = [
+            (file, config),
+            (page, "## Syrup\n\n[a](/old#syrup) [b](/old#nope)\n"),
+        ];
+        check(".", &files, Some(generator), &["/old#nope"], &[]);
+    }
+
+    let config = "[output.html.redirect]\n'/a.html#moved' = 'b.html#syrup'\n";
+    let redirects = "/first /second\n/second /a.html\n/ring /ring\n/away https://bees.example/\n/own /a.html#syrup\n";
+    let page = "## Syrup\n\n[a](/first#syrup) [b](/first#nope) [c](/ring#a) [d](/away#a) [e](/away) [f](/own#a) [g](#moved)\n";
+    let files = [
+        ("book.toml", config),
+        ("_redirects", redirects),
+        ("src/a.md", page),
+    ];
+    check(
+        "src",
+        &files,
+        Some("mdbook"),
+        &["/first#nope"],
+        &["/ring#a", "/away#a"],
+    );
+}
+
+#[test]
+fn older_kinds_of_markdown_go_on_after_inline_html() {
+    let page = "<em>\nSee [a](gone-1.md).\n</em>\n\n<div>Name</div> | Use\n-|-\nWax | [b](gone-2.md)\n\n\
+        <div>\n[c](gone-in-html.md)\n</div>\n";
+    for (generator, file) in [
+        ("jekyll", "_config.yml"),
+        ("mkdocs", "mkdocs.yml"),
+        ("middleman", "config.rb"),
+    ] {
+        let files = [(file, ""), ("source/a.md", page)];
+        check(
+            "source",
+            &files,
+            Some(generator),
+            &["gone-1.md", "gone-2.md"],
+            &[],
+        );
+    }
+}
+
+#[test]
+fn a_configuration_that_is_indented_with_tabs_is_read() {
+    let files = [
+        (
+            ".vitepress/config.ts",
+            "export default {\n\tbase: '/guide/',\n}",
+        ),
+        ("a.md", "[a](/guide/a) [b](/other/a)"),
+    ];
+    check(".", &files, Some("vitepress"), &["/other/a"], &[]);
+}
+
+#[test]
+fn a_folder_of_pages_that_is_named_and_missing_gets_a_notice() {
+    let dir = folder(&[("mkdocs.yml", "docs_dir: gone\n"), ("pages/a.md", "")]);
+    let ran = run(dir.path(), &["lint", "."]).exits(0);
+    assert_has(&ran.stderr, "mkdocs.yml puts the pages in \"gone\"");
+}
+
+#[test]
 fn since_reports_references_to_a_logseq_page_that_the_change_removed() {
     let wiki = Wiki::new(&[
         ("logseq/config.edn", "{}"),
@@ -466,6 +670,21 @@ fn since_reports_references_to_a_logseq_page_that_the_change_removed() {
     assert_eq!(targets(&report, "findings"), ["Swarm"]);
     audit("--since HEAD --ignore-links Swarm").exits(0);
     audit("").exits(0);
+}
+
+#[test]
+fn since_reports_a_removed_logseq_page_whose_namespace_remains() {
+    let wiki = Wiki::new(&[
+        ("logseq/config.edn", "{}"),
+        ("pages/a.md", "- [[Care]] [[Tools]]\n"),
+        ("pages/Care.md", "- Weekly.\n"),
+        ("pages/Care___Feeding.md", "- Syrup.\n"),
+        ("pages/Tools___Smoker.md", "- Straw.\n"),
+    ])
+    .committed();
+    wiki.git("rm -q notes/pages/Care.md");
+    let ran = wiki.run("audit notes --arms lint --format json --since HEAD");
+    assert_eq!(targets(&ran.exits(1).json(), "findings"), ["Care"]);
 }
 
 #[test]
@@ -504,6 +723,9 @@ fn a_configuration_that_cannot_be_read_is_named() {
     let dir = folder(&[("mkdocs.yml", "nav: [\n"), ("docs/a.md", "")]);
     let ran = run(dir.path(), &["lint", "docs"]).exits(0);
     assert!(ran.stderr.contains("did not read mkdocs.yml"), "{ran:?}");
+    let dir = folder(&[("hugo.json", "// mine\n{\"a\":1}"), ("content/a.md", "")]);
+    let ran = run(dir.path(), &["lint", "content"]).exits(0);
+    assert_has(&ran.stderr, "did not read hugo.json");
 }
 
 #[test]

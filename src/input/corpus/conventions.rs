@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
 use globset::GlobSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -64,12 +63,7 @@ enum Answer {
 }
 
 impl Conventions {
-    pub fn of(
-        root: &Path,
-        settings: &Settings,
-        excluded: Vec<String>,
-        notices: &mut Vec<String>,
-    ) -> Result<Self> {
+    pub fn of(root: &Path, settings: &Settings, site: Option<Site>, excluded: Vec<String>) -> Self {
         let around = marked_root(root).filter(|around| *around != root);
         let wider = ((!excluded.is_empty())
             .then_some(root)
@@ -80,14 +74,14 @@ impl Conventions {
             prefix: root.strip_prefix(wider).map(slashed).unwrap_or_default(),
             corpus: OnceLock::new(),
         });
-        Ok(Self {
-            site: Site::find(root, settings.generator, notices)?,
+        Self {
+            site,
             site_url: settings.site_url.as_deref().map(Arc::from),
             ignore_links: settings.ignore_links.clone(),
             wider: wider.collect(),
             excluded,
             ..Self::default()
-        })
+        }
     }
 
     pub fn version_1() -> Self {

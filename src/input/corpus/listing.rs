@@ -8,7 +8,6 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::Settings;
 use super::format::is_markdown;
 use crate::base::path::{is_hidden, slashed};
 
@@ -16,22 +15,25 @@ pub const MAX_FILES: usize = 1_000_000;
 const MAX_DEPTH: usize = 64;
 const MAX_GITIGNORE_BYTES: u64 = 1 << 20;
 
+/// Asked with a path from the root, and whether that is a folder.
+pub type Excludes<'a> = &'a dyn Fn(&str, bool) -> bool;
+
 /// By path from the root.
 #[derive(Default)]
 pub struct Listing {
     pub files: Vec<String>,
     pub symlinks: Vec<String>,
     pub notices: Vec<String>,
-    /// The files and folders that the settings leave out.
+    /// The files and folders that are excluded.
     pub excluded: Vec<String>,
     /// The documents and folders that were skipped, and why. A folder's path ends in `/`.
     pub skipped: BTreeMap<String, String>,
 }
 
 /// Only ignore files inside the folder count, so that it loads alike on every machine.
-pub fn list(root: &Path, settings: &Settings) -> Result<Listing> {
+pub fn list(root: &Path, excludes: Excludes) -> Result<Listing> {
     let mut listing = Listing::default();
-    listing.add_folder(root, root, settings, &mut Vec::new())?;
+    listing.add_folder(root, root, excludes, &mut Vec::new())?;
     listing.excluded.sort();
     Ok(listing)
 }
@@ -42,7 +44,7 @@ impl Listing {
         &mut self,
         root: &Path,
         folder: &Path,
-        settings: &Settings,
+        excludes: Excludes,
         rules: &mut Vec<Gitignore>,
     ) -> Result<()> {
         let entries = match entries(folder) {
@@ -72,11 +74,11 @@ impl Listing {
             }
             let relative = on_disk.strip_prefix(root)?;
             let path = slashed(relative);
-            if settings.excludes(&on_disk, kind.is_dir()) {
+            if excludes(&path, kind.is_dir()) {
                 self.excluded
                     .push(path + if kind.is_dir() { "/" } else { "" });
             } else if kind.is_dir() {
-                self.add_folder(root, &on_disk, settings, rules)?;
+                self.add_folder(root, &on_disk, excludes, rules)?;
             } else if relative.to_str().is_none() {
                 self.skip(path, "its name is not UTF-8");
             } else if kind.is_file() {

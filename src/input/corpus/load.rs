@@ -13,7 +13,7 @@ use super::conventions::Conventions;
 use super::file::{Binary, Content, File};
 use super::listing::{MAX_FILES, list};
 use super::syntax::Reading;
-use super::{Corpus, Overrides, Settings, Snapshot, VAULT_FOLDER};
+use super::{Corpus, Overrides, Settings, Site, Snapshot, VAULT_FOLDER};
 use crate::base::path::slashed;
 use crate::base::platform::{identity, is_executable};
 use crate::base::text;
@@ -34,8 +34,13 @@ impl Corpus {
     pub fn load_with(dir: &Path, flags: &Overrides) -> Result<Self> {
         let settings = &Settings::of(dir, flags)?;
         let root = real_folder(dir)?;
-        let mut listing = list(&root, settings)?;
-        let conventions = Conventions::of(&root, settings, listing.excluded, &mut listing.notices)?;
+        let mut notices = Vec::new();
+        let site = Site::find(&root, settings.generator, &mut notices)?;
+        let mut listing = list(&root, &|path, is_folder| {
+            settings.excludes(&root.join(path), is_folder)
+                || site.as_ref().is_some_and(|site| site.is_backup(path))
+        })?;
+        let conventions = Conventions::of(&root, settings, site, listing.excluded);
         listing.files.par_sort_unstable();
         let text_bytes = AtomicU64::new(0);
         let read = listing.files.into_par_iter().map(|path| {
@@ -51,7 +56,7 @@ impl Corpus {
             Ok((file, notice))
         });
         let (mut files, unread): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
-        let mut notices = listing.notices;
+        notices.extend(listing.notices);
         notices.extend(unread.into_iter().flatten());
 
         let plain = Self::new(Snapshot {
@@ -118,7 +123,7 @@ pub(super) fn real_folder(dir: &Path) -> Result<PathBuf> {
 
 /// Of a folder outside the corpus, in order. If it cannot be listed, links into it are reported.
 pub(super) fn files_in(folder: &Path) -> Vec<String> {
-    let mut files = list(folder, &Settings::default()).unwrap_or_default().files;
+    let mut files = list(folder, &|_, _| false).unwrap_or_default().files;
     files.sort_unstable();
     files
 }

@@ -112,7 +112,7 @@ impl Corpus {
         self.0.conventions.site.as_ref()
     }
 
-    /// The files and folders that the settings leave out. A folder's path ends in `/`.
+    /// The files and folders that the settings leave out, and a site's backups. A folder's path ends in `/`.
     pub fn excluded(&self) -> &[String] {
         &self.0.conventions.excluded
     }

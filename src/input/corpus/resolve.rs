@@ -76,17 +76,9 @@ impl Corpus {
         if let Some(answer) = conventions.answer(from, link) {
             return answer;
         }
-        let reading = self.file(from).and_then(|file| file.reading.as_ref());
-        let own_path = reading.and_then(|it| it.own_path(&link.target));
-        let rooted = own_path.map(|path| Link {
-            target: format!("/{}", path.trim_start_matches('/')),
-            span: link.span.clone(),
-            form: Form::Address,
-            ..*link
-        });
+        let rooted = self.rooted(from, link);
         let local = rooted.as_ref().unwrap_or(link);
-        let site = (conventions.site.as_ref()).filter(|it| rooted.is_some() || it.publishes(from));
-        let index = site.and_then(|_| self.site_index());
+        let index = self.index_for(from, rooted.is_some());
         let target = match index {
             _ if is_template(&link.target) => Target::Unchecked(None),
             Some(index) if index.follows(local) => {
@@ -111,17 +103,42 @@ impl Corpus {
         }
     }
 
-    /// The page that a broken link probably means, on a site where naming a page makes it.
-    pub fn probably_meant(&self, link: &Link) -> Option<&str> {
-        self.site_index()?.probably_meant(link)
+    /// The page or anchor that a broken link on a site probably means.
+    pub fn probably_meant(&self, from: &str, link: &Link) -> Option<String> {
+        let rooted = self.rooted(from, link);
+        self.index_for(from, rooted.is_some())?
+            .probably_meant(from, rooted.as_ref().unwrap_or(link))
+    }
+
+    /// Whether a link to a missing page opens an empty one.
+    pub fn makes_its_page(&self, from: &str, link: &Link) -> bool {
+        (self.index_for(from, false)).is_some_and(|index| index.names_page(link))
     }
 
     /// Whether a link passes only because it makes its own page, which had a file in `earlier`.
     pub fn has_lost_its_page(&self, from: &str, link: &Link, earlier: &Self) -> bool {
-        self.site_index().is_some_and(|now| now.names_page(link))
-            && self.resolve(from, link) == Target::Unchecked(None)
+        let has_file = |it: &Self| it.site_index().is_some_and(|it| it.has_file_named(link));
+        self.makes_its_page(from, link)
+            && !self.resolve(from, link).is_broken()
             && !self.0.conventions.ignores(&link.target)
-            && (earlier.site_index()).is_some_and(|then| then.has_file_named(link))
+            && has_file(earlier)
+            && !has_file(self)
+    }
+
+    /// An absolute link to the site's own URL, as one from its root.
+    fn rooted(&self, from: &str, link: &Link) -> Option<Link> {
+        let path = self.file(from)?.reading.as_ref()?.own_path(&link.target)?;
+        Some(Link {
+            target: format!("/{}", path.trim_start_matches('/')),
+            span: link.span.clone(),
+            form: Form::Address,
+            ..*link
+        })
+    }
+
+    /// `None` if the link is not read as part of a site.
+    fn index_for(&self, from: &str, is_rooted: bool) -> Option<&Index> {
+        (is_rooted || self.site()?.publishes(from)).then(|| self.site_index())?
     }
 
     fn site_index(&self) -> Option<&Index> {

@@ -8,15 +8,8 @@ use itertools::Itertools;
 use super::Settings;
 use super::site::{Choice, Site};
 
-/// Folders that hold other people's pages, or built or old copies of the site's own.
-const NOT_SOURCES: [&str; 6] = [
-    "_build",
-    "_site",
-    "logseq/bak",
-    "logseq/version-files",
-    "node_modules",
-    "vendor",
-];
+/// Folders that hold other people's pages, or built copies of the site's own.
+const NOT_SOURCES: [&str; 4] = ["_build", "_site", "node_modules", "vendor"];
 
 impl Settings {
     /// Settings to suit a folder, which need not exist yet.

@@ -154,19 +154,19 @@ fn stems(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option<Finding> {
-    let observed_break = match corpus.resolve(path, link) {
+    let mut observed_break = match corpus.resolve(path, link) {
         Target::Missing if corpus.must_resolve(path, link) => {
             match corpus.folder_for_stem(path, link) {
                 Some(folder) => format!(
                     "No other note in {folder} has that name; a note elsewhere needs its path."
                 ),
                 None if link.field.is_some() => "No other file has that name.".to_owned(),
-                None if corpus.site().is_some() => match corpus.probably_meant(link) {
-                    Some(meant) => format!(
-                        "An empty page opens, which nothing else names. Is `{meant}` meant?"
-                    ),
-                    None => "The site has no such page, file or label.".to_owned(),
-                },
+                None if corpus.makes_its_page(path, link) => {
+                    "An empty page opens, which nothing else names.".to_owned()
+                }
+                None if corpus.site().is_some() => {
+                    "The site has no such page, file or label.".to_owned()
+                }
                 None => "No file has that name.".to_owned(),
             }
         }
@@ -174,6 +174,9 @@ fn dangling_link(corpus: &Corpus, path: &str, text: &str, link: &Link) -> Option
         Target::NoAnchorElsewhere => "That page has no such heading or anchor.".to_owned(),
         _ => return None,
     };
+    if let Some(meant) = corpus.probably_meant(path, link) {
+        observed_break += &format!(" Is `{}` meant?", clip(&meant));
+    }
     Some(broken_link(path, text, link, observed_break))
 }
 

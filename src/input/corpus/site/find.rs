@@ -119,7 +119,10 @@ fn add_host(folder: &Folder, layout: &mut Layout) {
         folder.has("netlify.toml") || on_disk(folder.top, "netlify.toml").is_some();
     let texts = ["_redirects", "static/_redirects", "public/_redirects"].map(|it| folder.text(it));
     let lines = texts.iter().flat_map(|text| text.lines());
-    for from in lines.filter_map(|line| line.split_whitespace().next()?.strip_prefix('/')) {
+    for mut words in lines.map(str::split_whitespace) {
+        let Some(from) = words.next().and_then(|it| it.strip_prefix('/')) else {
+            continue;
+        };
         let parts = from
             .split('/')
             .map(|part| if part.starts_with(':') { "*" } else { part });
@@ -127,7 +130,7 @@ fn add_host(folder: &Folder, layout: &mut Layout) {
             // A rule for every address serves an error page or an application.
             everything if everything.starts_with('*') => {}
             glob if glob.contains('*') => layout.generate([glob]),
-            address => layout.know(&address),
+            address => layout.redirect(&address, words.next().unwrap_or_default()),
         }
     }
 }

@@ -39,6 +39,17 @@ impl Folder<'_> {
         })
     }
 
+    /// The folder of pages that the configuration names, or else the usual one.
+    pub fn content<'a>(&self, named: Option<&'a str>, usual: &'a str) -> &'a str {
+        if let Some(missing) = named.filter(|it| !self.has(it)) {
+            let file = self.locate(self.file).unwrap_or_default();
+            let notice =
+                format!("{file} puts the pages in {missing:?}, but there is no such folder");
+            self.notices.borrow_mut().push(notice);
+        }
+        named.unwrap_or(usual)
+    }
+
     fn real(&self, relative: &str) -> Option<PathBuf> {
         on_disk(self.top, &self.locate(relative)?)
     }
@@ -74,10 +85,11 @@ impl Folder<'_> {
     /// A TOML, YAML or JSON file; null if it is missing.
     pub fn data(&self, relative: &str) -> Value {
         let text = self.text(relative);
-        let data = match relative.ends_with(".toml") {
+        let data = match relative.rsplit('.').next() {
             _ if text.trim().is_empty() => return Value::Null,
-            true => toml::from_str(&text).map_err(|error| error.to_string()),
-            false => yaml(&text),
+            Some("toml") => toml::from_str(&text).map_err(|error| error.to_string()),
+            Some("json") => serde_json::from_str(&text).map_err(|error| error.to_string()),
+            _ => yaml(&text),
         };
         data.unwrap_or_else(|why| self.give_up(relative, &why))
     }

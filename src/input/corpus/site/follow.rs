@@ -1,5 +1,7 @@
 //! Follows a link by the lookups that its generator lists. No generator is named here.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
@@ -8,20 +10,33 @@ use super::generator::{Base, Lookup};
 use super::index::{Id, Index};
 use super::page::{is_index, stem_of};
 use crate::input::corpus::file::{Content, folder_of, join};
-use crate::input::corpus::link::Form;
+use crate::input::corpus::link::{Form, is_external};
 use crate::input::corpus::resolve::fold;
 use crate::input::corpus::root::below;
 use crate::input::corpus::{Link, LinkKind, Target, format};
 
 /// Bounds the work for a fragment that thousands of pages include.
 const MAX_INCLUDERS: usize = 16;
+/// Ends a ring of redirects.
+const MAX_REDIRECTS: usize = 8;
 
-enum Found {
+pub(super) enum Found<'a> {
     Entry(Id),
     /// A file that is not in the index, by its path from the top.
     OnDisk(String),
-    /// A redirect, or a list that the generator makes.
+    /// A list that the generator makes, or the like.
     Known,
+    Redirect {
+        from: &'a str,
+        to: &'a str,
+    },
+}
+
+/// What a link names, and the parts of its target, decoded.
+pub(super) struct Located<'a> {
+    pub found: Option<Found<'a>>,
+    pub name: Cow<'a, str>,
+    pub anchor: Cow<'a, str>,
 }
 
 impl Index {
@@ -73,11 +88,11 @@ impl Index {
         match lookups.find_map(|lookup| self.look_up(*lookup, page, name))? {
             Found::Entry(id) => Some(self.entries[id].source.clone()),
             Found::OnDisk(source) => Some(source),
-            Found::Known => None,
+            Found::Known | Found::Redirect { .. } => None,
         }
     }
 
-    fn lookups(&self, link: &Link) -> impl Iterator<Item = &Lookup> {
+    pub(super) fn lookups(&self, link: &Link) -> impl Iterator<Item = &Lookup> {
         let generator = self.site.generator;
         let (own, added): (_, &[_]) = match link.form {
             _ if link.kind == LinkKind::Wiki => (generator.wikilinks, &[]),
@@ -91,7 +106,7 @@ impl Index {
         own.iter().chain(added)
     }
 
-    fn follow(&self, page: Id, link: &Link) -> Target<'_> {
+    pub(super) fn locate<'a>(&'a self, page: Id, link: &'a Link) -> Located<'a> {
         let target = &*link.target;
         let decode = |text| percent_decode_str(text).decode_utf8_lossy();
         let (written, anchor) = target.split_once('#').unwrap_or((target, ""));
@@ -103,7 +118,7 @@ impl Index {
             let source = match found {
                 Found::Entry(id) => &self.entries[*id].source,
                 Found::OnDisk(source) => source,
-                Found::Known => return true,
+                Found::Known | Found::Redirect { .. } => return true,
             };
             !self.site.generator.is_confined || link.form == Form::Include || self.is_served(source)
         };
@@ -113,23 +128,67 @@ impl Index {
         };
         // A name may itself hold `#`, `?` or `%`.
         let (found, anchor) = match &*name {
-            "" => (Some(Found::Entry(page)), &*anchor),
-            name if name == target => (find(name), ""),
-            name => find(name).map_or_else(|| (find(target), ""), |found| (Some(found), &anchor)),
+            "" => (Some(Found::Entry(page)), anchor),
+            name if name == target => (find(name), "".into()),
+            name => find(name).map_or_else(|| (find(target), "".into()), |it| (Some(it), anchor)),
         };
+        let found = found.map(|found| match anchor.is_empty() {
+            true => found,
+            false => self.past_redirects(found, &anchor),
+        });
+        Located {
+            found,
+            name,
+            anchor,
+        }
+    }
+
+    /// Where a browser looks for the anchor. It stays a redirect if the sources do not show that.
+    fn past_redirects<'a>(&'a self, mut found: Found<'a>, anchor: &str) -> Found<'a> {
+        for _ in 0..MAX_REDIRECTS {
+            let Found::Redirect { from, to } = found else {
+                break;
+            };
+            // The redirect has an anchor of its own, which takes the place of the link's.
+            if to.contains('#') || self.redirects_anchor(from, anchor) {
+                return Found::Known;
+            }
+            let next = (!to.is_empty() && !is_external(LinkKind::Markdown, to))
+                .then(|| self.at_address(&self.address_from(Some(from), to)?));
+            match next.flatten() {
+                Some(next) => found = next,
+                None => break,
+            }
+        }
+        found
+    }
+
+    fn redirects_anchor(&self, address: &str, anchor: &str) -> bool {
+        (self.known).contains_key(&*self.key(&format!("{address}#{anchor}")))
+    }
+
+    fn follow(&self, page: Id, link: &Link) -> Target<'_> {
+        let located = self.locate(page, link);
+        let (name, anchor) = (&*located.name, &*located.anchor);
         let is_left_to_plugin = || {
             let mut patterns = self.plugin_links.iter();
-            patterns.any(|(form, pattern)| *form == link.form && pattern.is_match(target))
+            patterns.any(|(form, pattern)| *form == link.form && pattern.is_match(&link.target))
         };
-        match found {
+        let is_slip = || self.meant(page, link, &located).is_some();
+        match located.found {
             Some(Found::Entry(id)) if anchor.is_empty() || !self.entries[id].is_page => {
                 self.target(id)
             }
             Some(Found::Entry(id)) => match self.has_id(id, anchor) {
                 Some(true) => self.target(id),
+                _ if (self.entries[id].address.iter())
+                    .any(|it| self.redirects_anchor(it, anchor)) =>
+                {
+                    self.target(id)
+                }
                 has_id => match self.by_label.get(&*fold(anchor)) {
                     Some(&labelled) if name.is_empty() => self.target(labelled),
-                    _ if has_id.is_none() || is_left_to_plugin() => {
+                    _ if (has_id.is_none() || is_left_to_plugin()) && !is_slip() => {
                         Target::Unchecked(self.target(id).file())
                     }
                     _ => {
@@ -137,17 +196,18 @@ impl Index {
                     }
                 },
             },
-            Some(Found::OnDisk(_) | Found::Known) => Target::Elsewhere,
-            None if self.names_page(link) && self.probably_meant(link).is_none() => {
-                Target::Unchecked(None)
+            Some(Found::Redirect { .. }) if !anchor.is_empty() => Target::Unchecked(None),
+            Some(_) => Target::Elsewhere,
+            None => {
+                let may_be_made = self.names_page(link)
+                    || is_left_to_plugin()
+                    || self.is_built(page, link, name)
+                    || self.may_be_generated(page, link, name);
+                match may_be_made && !is_slip() {
+                    true => Target::Unchecked(None),
+                    false => Target::Missing,
+                }
             }
-            None if is_left_to_plugin()
-                || self.is_built(page, link, &name)
-                || self.may_be_generated(page, link, &name) =>
-            {
-                Target::Unchecked(None)
-            }
-            None => Target::Missing,
         }
     }
 
@@ -192,7 +252,7 @@ impl Index {
             && self.address(page, name).is_none_or(is_generated)
     }
 
-    fn look_up(&self, lookup: Lookup, page: Id, name: &str) -> Option<Found> {
+    fn look_up(&self, lookup: Lookup, page: Id, name: &str) -> Option<Found<'_>> {
         let entry = |id: Option<&Id>| id.copied().map(Found::Entry);
         match lookup {
             Lookup::Address => self.at_address(&self.address(page, name)?),
@@ -212,14 +272,15 @@ impl Index {
             }
             Lookup::Name => {
                 let named = |name: &str| entry(self.by_name.get(&*self.key(name)));
-                named(name).or_else(|| named(format::without_markdown_extension(name)))
+                (named(name).or_else(|| named(format::without_markdown_extension(name))))
+                    .or_else(|| named(&format!("{name}/")))
             }
             Lookup::Label => entry(self.by_label.get(&*fold(name))),
         }
     }
 
     /// What a path can mean, from the top.
-    fn paths(&self, base: Base, page: Id, name: &str) -> Vec<String> {
+    pub(super) fn paths(&self, base: Base, page: Id, name: &str) -> Vec<String> {
         let (layout, source) = (&self.site.layout, &self.entries[page].source);
         for (alias, folder) in &layout.aliases {
             if let Some(rest) = name.strip_prefix(alias) {
@@ -249,7 +310,7 @@ impl Index {
             .collect()
     }
 
-    fn file(&self, source: String) -> Option<Found> {
+    fn file(&self, source: String) -> Option<Found<'_>> {
         if let Some(&id) = self.by_source.get(&source) {
             return Some(Found::Entry(id));
         }
@@ -260,22 +321,19 @@ impl Index {
     }
 
     /// The address that a browser asks for. `None` if it lies above the site's root.
-    fn address(&self, page: Id, name: &str) -> Option<String> {
+    pub(super) fn address(&self, page: Id, name: &str) -> Option<String> {
         let entry = &self.entries[page];
+        let by_path = || Some(self.site.layout.mount_of(&entry.source)?.1);
+        self.address_from(entry.address.as_deref().or_else(by_path), name)
+    }
+
+    fn address_from(&self, own: Option<&str>, name: &str) -> Option<String> {
         let joined = match name.strip_prefix('/') {
             Some(absolute) => join(
                 "",
                 below(absolute, &self.site.layout.base).unwrap_or(absolute),
             )?,
-            None => {
-                let by_path = || {
-                    self.site
-                        .layout
-                        .mount_of(&entry.source)
-                        .map(|(_, path)| path)
-                };
-                join(folder_of(entry.address.as_deref().or_else(by_path)?), name)?
-            }
+            None => join(folder_of(own?), name)?,
         };
         Some(match name.ends_with('/') && !joined.is_empty() {
             true => joined + "/",
@@ -283,22 +341,16 @@ impl Index {
         })
     }
 
-    fn at_address(&self, address: &str) -> Option<Found> {
-        let folder = address
-            .strip_suffix("index.html")
-            .or(address.strip_suffix("index"));
-        let folder = folder.filter(|it| it.is_empty() || it.ends_with('/'));
-        let bare = folder.unwrap_or(address).trim_end_matches('/');
-        // Hosts add a missing `/` or `.html`, and serve a folder's index.
-        let mut spellings = vec![address.to_owned(), bare.to_owned(), format!("{bare}/")];
-        spellings.push(join(bare, "index.html")?);
-        spellings.extend((bare == address).then(|| format!("{bare}.html")));
+    fn at_address(&self, address: &str) -> Option<Found<'_>> {
+        let spellings = spellings_of(address)?;
         let keys = || spellings.iter().map(|spelling| self.key(spelling));
         let page = keys().find_map(|key| self.by_address.get(&*key).copied().map(Found::Entry));
         page.or_else(|| {
-            keys()
-                .any(|key| self.known.contains(&*key))
-                .then_some(Found::Known)
+            let (from, to) = keys().find_map(|key| self.known.get_key_value(&*key))?;
+            Some(
+                to.as_ref()
+                    .map_or(Found::Known, |to| Found::Redirect { from, to }),
+            )
         })
         .or_else(|| {
             let files = spellings.iter().filter(|spelling| !spelling.ends_with('/'));
@@ -309,7 +361,7 @@ impl Index {
     }
 
     /// A file that the build copies to this address.
-    fn copied_file(&self, address: &str) -> Option<Found> {
+    fn copied_file(&self, address: &str) -> Option<Found<'_>> {
         let (layout, endings) = (&self.site.layout, self.site.generator.built_files);
         let in_mount =
             |mount: &super::layout::Mount| join(&mount.folder, below(address, &mount.address)?);
@@ -323,4 +375,17 @@ impl Index {
             endings.find_map(|ending| self.file(format!("{source}{ending}")))
         })
     }
+}
+
+/// Hosts add a missing `/` or `.html`, and serve a folder's index.
+pub(super) fn spellings_of(address: &str) -> Option<Vec<String>> {
+    let folder = address
+        .strip_suffix("index.html")
+        .or(address.strip_suffix("index"));
+    let folder = folder.filter(|it| it.is_empty() || it.ends_with('/'));
+    let bare = folder.unwrap_or(address).trim_end_matches('/');
+    let mut spellings = vec![address.to_owned(), bare.to_owned(), format!("{bare}/")];
+    spellings.push(join(bare, "index.html")?);
+    spellings.extend((bare == address).then(|| format!("{bare}.html")));
+    Some(spellings)
 }

@@ -30,7 +30,7 @@ pub struct Generator {
     pub built_files: &'static [&'static str],
     /// Where a page is served. Relative links start from the first. `*` is a part that is unknown.
     pub addresses: fn(&Page) -> Vec<String>,
-    /// What `Lookup::Name` finds a page by.
+    /// What `Lookup::Name` finds a page by. A name that ends in `/` is a namespace that holds it.
     pub names: fn(&Page) -> Vec<String>,
     /// How each form of link is followed, in order.
     pub markdown: &'static [Lookup],

@@ -1,12 +1,13 @@
 //! The ids that a page has once it is built.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::index::{Entry, Id, Index};
+use super::slips::Names;
 use crate::input::corpus::Document;
 use crate::input::corpus::resolve::fold;
 use crate::input::corpus::slug::{Slug, letters};
@@ -34,6 +35,13 @@ pub struct Ids {
     possible: HashSet<String>,
     /// The build adds content, so any id may be there.
     is_open: bool,
+    names: OnceLock<Names>,
+}
+
+impl Ids {
+    fn may_have(&self, key: &str) -> bool {
+        self.possible.contains(&letters(&fold(key)))
+    }
 }
 
 /// Each group of each match.
@@ -57,10 +65,8 @@ impl Index {
         if is_built_in {
             return Some(true);
         }
-        let (mut open, mut seen, mut is_sure) = (vec![page], HashSet::from([page]), true);
-        while let Some(part) = open.pop() {
-            let entry = &self.entries[part];
-            let ids = entry.ids.get_or_init(|| self.ids_of(entry));
+        let mut is_sure = true;
+        for ids in self.ids_in(page) {
             let mut splits = id
                 .match_indices('-')
                 .map(|(at, _)| (&id[..at], &id[at + 1..]));
@@ -69,13 +75,33 @@ impl Index {
             {
                 return Some(true);
             }
-            is_sure &= !ids.is_open && !ids.possible.contains(&letters(&fold(&id)));
-            open.extend(entry.includes.iter().filter(|next| seen.insert(**next)));
+            is_sure &= !ids.is_open && !ids.may_have(&id);
         }
         is_sure.then_some(false)
     }
 
-    fn id_key(&self, id: &str) -> String {
+    /// The ids that a key may be a slip for. `None` if the site's own code may spell one so.
+    pub(super) fn ids_like(&self, page: Id, key: &str) -> Option<Vec<&Names>> {
+        let all = self.ids_in(page).map(|ids| {
+            (!ids.may_have(key)).then(|| {
+                ids.names
+                    .get_or_init(|| Names::new(ids.exact.iter().map(String::as_str)))
+            })
+        });
+        all.collect()
+    }
+
+    /// Those of a page, and of each file that it includes.
+    fn ids_in(&self, page: Id) -> impl Iterator<Item = &Ids> {
+        let (mut open, mut seen) = (vec![page], HashSet::from([page]));
+        std::iter::from_fn(move || {
+            let entry = &self.entries[open.pop()?];
+            open.extend(entry.includes.iter().filter(|next| seen.insert(**next)));
+            Some(entry.ids.get_or_init(|| self.ids_of(entry)))
+        })
+    }
+
+    pub(super) fn id_key(&self, id: &str) -> String {
         match self.site.generator.folds_ids {
             true => fold(id.strip_prefix("user-content-").unwrap_or(id)).into_owned(),
             false => id.nfc().collect(),

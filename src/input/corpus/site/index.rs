@@ -1,7 +1,7 @@
 //! Every file of a site that a link can name, by path, address, name and label.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use globset::{Glob, GlobSet};
@@ -12,6 +12,7 @@ use super::built::Built;
 use super::definitions::Labels;
 use super::folder::on_disk;
 use super::ids::{Ids, groups};
+use super::meant::Existing;
 use super::page::{Page, address, is_index, stem_of};
 use crate::base::path::is_hidden;
 use crate::input::corpus::conventions::Conventions;
@@ -47,10 +48,10 @@ pub struct Index {
     pub(super) by_stem: HashMap<String, Id>,
     pub(super) by_address: HashMap<String, Id>,
     pub(super) by_name: HashMap<String, Id>,
-    pub(super) known: HashSet<String>,
+    /// With where it leads, for a redirect.
+    pub(super) known: HashMap<String, Option<String>>,
     pub(super) by_label: HashMap<String, Id>,
-    /// By a mistyped name, the one that was probably meant.
-    pub(super) slips: OnceLock<HashMap<String, String>>,
+    pub(super) existing: Existing,
     pub(super) generated: GlobSet,
     pub(super) built: Built,
     pub(super) plugin_links: Vec<(Form, Regex)>,
@@ -70,9 +71,9 @@ impl Index {
             by_stem: HashMap::new(),
             by_address: HashMap::new(),
             by_name: HashMap::new(),
-            known: HashSet::new(),
+            known: HashMap::new(),
             by_label: HashMap::new(),
-            slips: OnceLock::new(),
+            existing: Existing::default(),
             generated: GlobSet::empty(),
             built: Built::default(),
             plugin_links: plugin_links
@@ -85,10 +86,13 @@ impl Index {
                 .filter(|_| layout.has_title_ids)
                 .map(pattern),
         };
-        index.known = layout
-            .known
+        let lists = layout.known.iter().map(|address| (address, None));
+        let redirects = layout
+            .redirects
             .iter()
-            .map(|it| index.key(it).into_owned())
+            .map(|(from, to)| (from, Some(to.clone())));
+        index.known = (lists.chain(redirects))
+            .map(|(address, to)| (index.key(address).into_owned(), to))
             .collect();
         for file in files {
             index.add(site.source(&file.path), file.clone(), true);

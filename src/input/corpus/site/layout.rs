@@ -1,7 +1,7 @@
 //! What a site's configuration says, in terms that every generator shares. Folders are paths from
 //! the top, and addresses are paths from the site's root without a leading `/`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,8 @@ pub struct Layout {
     pub pages: Vec<Mount>,
     /// Folders that are copied as they are.
     pub statics: Vec<Mount>,
+    /// Folders in which the generator keeps old copies of pages, and does not read them.
+    pub backups: Vec<String>,
     /// Where `Base::Search` looks.
     pub search: Vec<String>,
     /// Starts of links that stand for a folder, such as `@site/`.
@@ -30,8 +32,11 @@ pub struct Layout {
     /// Its host serves an address in any letter case.
     pub host_ignores_case: bool,
     pub languages: Vec<String>,
-    /// Addresses without a page of their own: redirects, and lists that the generator makes.
+    /// Addresses without a page of their own, such as lists that the generator makes.
     pub known: BTreeSet<String>,
+    /// By an address, which may have an anchor, where it leads, as a link there would say it.
+    /// That is empty if only the build knows.
+    pub redirects: BTreeMap<String, String>,
     /// Globs of addresses at which only the build can tell whether there is a page.
     pub generated: Vec<String>,
     /// Patterns of targets that one of the site's plugins may resolve.
@@ -100,6 +105,10 @@ impl Layout {
     pub fn know(&mut self, address: &str) {
         self.known
             .insert(address.trim_start_matches('/').to_owned());
+    }
+
+    pub fn redirect(&mut self, from: &str, to: &str) {
+        (self.redirects).insert(from.trim_start_matches('/').to_owned(), to.to_owned());
     }
 
     pub fn generate<T: AsRef<str>>(&mut self, globs: impl IntoIterator<Item = T>) {

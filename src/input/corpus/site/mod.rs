@@ -10,6 +10,7 @@ mod generators;
 mod ids;
 mod index;
 mod layout;
+mod meant;
 mod page;
 mod slips;
 
@@ -62,6 +63,12 @@ impl Site {
     /// A path of the corpus, from the top.
     fn source(&self, path: &str) -> String {
         join(&self.prefix, path).unwrap_or_default()
+    }
+
+    /// Whether a file or folder of the corpus is among the generator's own copies of pages.
+    pub(super) fn is_backup(&self, path: &str) -> bool {
+        let mut folders = self.layout.backups.iter();
+        folders.any(|folder| is_within(&self.source(path), folder))
     }
 
     /// Whether a file of the corpus lies among the site's pages.

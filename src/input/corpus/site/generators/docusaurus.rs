@@ -61,7 +61,10 @@ fn layout(folder: &Folder) -> Layout {
         ..Layout::default()
     };
     // Other settings are called `url` too, but have a path.
-    let host = script::all(&code, r#"(?m)^ {0,4}url: *['"](https?://[^/'"]+)/?['"]"#);
+    let host = script::all(
+        &code,
+        r#"(?m)^(?: {0,4}|\t)url: *['"](https?://[^/'"]+)/?['"]"#,
+    );
     layout.set_host_and_base(host.first().copied(), script::string(&code, "baseUrl"));
     let instances = |plugin: &str| {
         let opening = format!(r#"(?-u:\b){plugin}: *\{{|content-{plugin}['"]\)?,[ \n]*\(?\{{"#);
@@ -93,18 +96,23 @@ fn layout(folder: &Folder) -> Layout {
     }
     layout.pages.extend(folder.mount("src/pages", ""));
     layout.generate(["search", "sitemap.xml", "llms*.txt"]);
-    for redirects in script::blocks(&code, r"redirects: *\[") {
-        let lists = script::blocks(redirects, r"from: *\[")
+    let lists = script::blocks(&code, r"redirects: *\[").into_iter();
+    let between_items = pattern(r"\},\s*\{");
+    for redirect in lists.flat_map(|list| between_items.split(list)) {
+        let to = script::string(redirect, "to").unwrap_or_default();
+        let lists = script::blocks(redirect, r"from: *\[")
             .into_iter()
             .flat_map(script::strings);
-        let single = script::all(redirects, r#"from: *['"]([^'"]+)"#);
-        lists.chain(single).for_each(|from| layout.know(from));
+        let single = script::all(redirect, r#"from: *['"]([^'"]+)"#);
+        lists
+            .chain(single)
+            .for_each(|from| layout.redirect(from, to));
     }
     layout
 }
 
 fn add_docs(folder: &Folder, options: &str, layout: &mut Layout) {
-    let path = script::string(options, "path").unwrap_or("docs");
+    let path = folder.content(script::string(options, "path"), "docs");
     let route = script::string(options, "routeBasePath").unwrap_or("docs");
     let id = script::string(options, "id").filter(|id| *id != "default");
     let versioned = id.map_or("versioned_docs".to_owned(), |id| {

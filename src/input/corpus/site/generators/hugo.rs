@@ -176,7 +176,7 @@ fn add_mounts(folder: &Folder, config: &Value, layout: &mut Layout) {
         .all(|mount| mount.address != start(default))
     {
         layout.pages.extend(folder.mount(
-            config.text("contentDir").unwrap_or("content"),
+            folder.content(config.text("contentDir"), "content"),
             &start(default),
         ));
     }
@@ -224,12 +224,11 @@ fn add_plugins(folder: &Folder, config: &Value, layout: &mut Layout) {
         .subfolders("themes")
         .into_iter()
         .map(|theme| format!("themes/{theme}"));
-    let mut homes = themes.chain([".".to_owned()]);
-    let has_own_hook = homes.any(|home| {
-        LINK_HOOKS
-            .iter()
-            .any(|hook| folder.has(&format!("{home}/{hook}")))
-    });
+    let hooks: Vec<_> = (themes.chain([".".to_owned()]))
+        .flat_map(|home| LINK_HOOKS.map(|hook| format!("{home}/{hook}")))
+        .filter(|hook| folder.has(hook))
+        .collect();
+    let has_own_hook = !hooks.is_empty();
     let has_absent_theme = !config.at("module.imports").is_null()
         || (config.at("theme").strings().iter())
             .any(|theme| folder.list(&format!("themes/{theme}")).is_empty());
@@ -243,8 +242,16 @@ fn add_plugins(folder: &Folder, config: &Value, layout: &mut Layout) {
             .extend(BY_PATH.into_iter().chain([Lookup::File(Base::Here)]));
     }
     if has_own_hook {
-        // A hook may give its own meaning to a short word that is no path.
-        layout.leave_to_plugin(&[Form::Markdown], "^[a-z]{1,3}$");
+        // A hook may give its own meaning to a short word that is no path. If it compares with none
+        // itself, a partial may.
+        let code: String = hooks.iter().map(|hook| folder.text(hook)).collect();
+        let words = script::all(&code, r#"eq +[^ "]+ +"([a-z]{1,3})""#).join("|");
+        let words = if words.is_empty() {
+            "[a-z]{1,3}"
+        } else {
+            &words
+        };
+        layout.leave_to_plugin(&[Form::Markdown], &format!("^(?:{words})$"));
     }
     // `include` is no shortcode of Hugo's, so each site decides where it looks.
     layout.leave_to_plugin(&[Form::Include], "^[^/]");

@@ -45,14 +45,14 @@ Words.anywhere(r"(?s)\{\{.*?\}\}"),
         ],
         containers: Some(pattern("^: {3}")),
         takes_last_definition: true,
-        wrappers: Some(pattern("^<[a-z][^<>]* markdown=")),
+        wrappers: Some(pattern(&format!("^<[a-z][^<>]* markdown=|{INLINE_HTML}"))),
         ..Syntax::default()
     }
 }
 
 fn layout(folder: &Folder) -> Layout {
     let config = folder.data(folder.file);
-    let source = config.text("source").unwrap_or(".");
+    let source = folder.content(config.text("source"), ".");
     let inside = |path: &str| folder.locate(&format!("{source}/{path}"));
     let posts = match config.text("permalink").unwrap_or("date") {
         "date" => "/:categories/:year/:month/:day/:title:output_ext",

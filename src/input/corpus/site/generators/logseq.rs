@@ -46,7 +46,9 @@ fn syntax() -> Syntax {
             ),
             Link(Form::Source)
                 .in_prose(r"(?:\]\(|\{\{embed )\[\[(?<target>[^\[\]\n]+)\]\](?:\)| *\}\})"),
-            // Macros, and HTML that is written as data.
+            // The references of a macro that selects by page count.
+            Verbatim.in_prose(r"\{\{(?:query|cards|namespace) "),
+            // Other macros, and HTML that is written as data.
             Hidden.in_prose(r"\{\{[^{}\n]*\}\}|\[:[a-z].*\]"),
         ],
         wrappers: Some(pattern("^</?[A-Za-z]")),
@@ -72,6 +74,10 @@ fn layout(folder: &Folder) -> Layout {
             .into_iter()
             .filter_map(|it| folder.locate(it))
             .collect(),
+        backups: ["logseq/bak", "logseq/version-files"]
+            .into_iter()
+            .filter_map(|it| folder.locate(it))
+            .collect(),
         ..Layout::default()
     }
 }
@@ -87,9 +93,10 @@ fn names(page: &Page) -> Vec<String> {
         names.extend(values.map(|it| it.trim_matches([' ', '[', ']', '"']).to_owned()));
     }
     // A namespace is a page too.
-    let namespaces = names
-        .iter()
-        .flat_map(|name| name.match_indices('/').map(|(at, _)| name[..at].to_owned()));
+    let namespaces = names.iter().flat_map(|name| {
+        name.match_indices('/')
+            .map(|(at, _)| name[..=at].to_owned())
+    });
     let namespaces: Vec<_> = namespaces.collect();
     names.extend(namespaces);
     names

@@ -39,7 +39,7 @@ fn layout(folder: &Folder) -> Layout {
     let html = config.at("output.html");
     let mut layout = Layout {
         pages: folder
-            .mount(config.text("book.src").unwrap_or("src"), "")
+            .mount(folder.content(config.text("book.src"), "src"), "")
             .into_iter()
             .collect(),
         has_title_ids: !html.is("definition-lists", false),
@@ -49,8 +49,9 @@ fn layout(folder: &Folder) -> Layout {
     for address in ["", "print.html", "toc.html", "404.html"] {
         layout.know(address);
     }
-    for (from, _) in html.at("redirect").entries() {
+    for (from, to) in html.at("redirect").entries() {
         layout.know(from.split('#').next().unwrap_or_default());
+        layout.redirect(from, to.as_str().unwrap_or_default());
     }
     layout
 }

@@ -23,17 +23,21 @@ pub static GENERATOR: Generator = Generator {
 fn syntax() -> Syntax {
     let link_to =
         r#"<%= *link_to[ (]+["'][^"'\n]*["'], *["'](?<target>[^"'#\n]+(?:#[^{"'\n]+)?)["'][^%]*%>"#;
-    Syntax::template().after([
+    let marks = [
         Link(Form::Html).anywhere(link_to),
         // Other template languages mean nothing here.
         Verbatim.anywhere(r"\{[{%]"),
-    ])
+    ];
+    Syntax {
+        wrappers: Some(pattern(INLINE_HTML)),
+        ..Syntax::template().after(marks)
+    }
 }
 
 fn layout(folder: &Folder) -> Layout {
     let code = script::without_comment_lines(&folder.text(folder.file));
     let template = folder.data("config/tech-docs.yml");
-    let source = script::string(&code, "set :source").unwrap_or("source");
+    let source = folder.content(script::string(&code, "set :source"), "source");
     let images = script::string(&code, "images_dir").unwrap_or("images");
     let mut layout = Layout {
         pages: folder.mount(source, "").into_iter().collect(),
@@ -50,16 +54,14 @@ fn layout(folder: &Folder) -> Layout {
         ..Layout::default()
     };
     layout.set_url(template.text("host"));
-    let redirects = template
-        .at("redirects")
-        .entries()
-        .into_iter()
-        .map(|(from, _)| from);
-    for from in redirects.chain(script::all(
-        &code,
-        r#"(?m)^ *redirect[ (]+["']([^"'#]+)["']"#,
-    )) {
-        layout.know(from);
+    for (from, to) in template.at("redirects").entries() {
+        layout.redirect(from, to.as_str().unwrap_or_default());
+    }
+    for arguments in script::all(&code, r#"(?m)^ *redirect[ (]+(["'][^"'#]+["'].*)"#) {
+        let to = script::all(arguments, r#"to(?::| *=>) *["']([^"']+)["']"#);
+        if let Some(from) = script::strings(arguments).first() {
+            layout.redirect(from, to.first().unwrap_or(&""));
+        }
     }
     for proxied in script::all(&code, r#"(?m)^ *proxy[ (]+["']([^"'\n]+)"#) {
         layout.generate([pattern(r"#\{[^}]*\}?").replace_all(proxied, "*")]);

@@ -52,7 +52,7 @@ fn syntax() -> Syntax {
             r#"^(?:(?:!!!|\?\?\?\+?) *[A-Za-z"]|===[!+]* +"|: {3})"#,
         )),
         takes_last_definition: true,
-        wrappers: Some(pattern("^<[a-z][^<>]* markdown")),
+        wrappers: Some(pattern(&format!("^<[a-z][^<>]* markdown|{INLINE_HTML}"))),
         ..Syntax::default()
     }
 }
@@ -65,7 +65,7 @@ fn layout(folder: &Folder) -> Layout {
             own.entry(key).or_insert(value);
         }
     }
-    let docs = config.text("docs_dir").unwrap_or("docs");
+    let docs = folder.content(config.text("docs_dir"), "docs");
     let (plugins, extensions) = (
         config.at("plugins").entries(),
         config.at("markdown_extensions").entries(),
@@ -137,13 +137,18 @@ fn layout(folder: &Folder) -> Layout {
             );
         }
     }
-    for (old, _) in option("redirects", "redirect_maps").entries() {
-        let stem = old.trim_end_matches(".md");
-        layout.know(&match layout.has_folder_addresses {
-            _ if is_index(stem) => folder_of(stem).to_owned(),
-            true => stem.to_owned(),
-            false => format!("{stem}.html"),
-        });
+    let has_folder_addresses = layout.has_folder_addresses;
+    let address_of = |file: &str| match file.trim_end_matches(".md") {
+        stem if !has_folder_addresses => format!("/{stem}.html"),
+        stem if is_index(stem) => format!("/{}", folder_of(stem)),
+        stem => format!("/{stem}"),
+    };
+    for (old, new) in option("redirects", "redirect_maps").entries() {
+        let new = new.as_str().unwrap_or_default();
+        match is_markdown(new) && !new.contains("://") {
+            true => layout.redirect(&address_of(old), &address_of(new)),
+            false => layout.redirect(&address_of(old), new),
+        }
     }
     for (_, blog) in plugins.iter().filter(|(name, _)| name_of(name) == "blog") {
         add_blog(folder, docs, blog, &mut layout);

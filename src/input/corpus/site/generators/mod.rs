@@ -44,4 +44,9 @@ mod prelude {
         Content, Hidden, Link, Unwrap, Verbatim, Words,
     };
     pub use crate::input::corpus::syntax::{Syntax, pattern};
+
+    /// Lines that open a block of HTML in CommonMark, and not in the older kinds of Markdown: an
+    /// inline tag, or an element with text after it.
+    pub const INLINE_HTML: &str =
+        r"^<(?:a|b|em|i|img|small|span|strong|sub|sup)[ >]|^<[a-z][^<>]*>[^<>]*</[a-z0-9]+> *[^ <]";
 }

@@ -32,6 +32,8 @@ pub static GENERATOR: Generator = Generator {
         r"|\{[^{}\n#]*#([^ {}\n]+)[^{}\n]*\}|\$\$ *\(([^()\n]+)\)",
         // A figure's name, and a term of a glossary.
         r"|\{figure-md\} +(.+)|^([^:\n].*)\n: ",
+        // An object that is described by hand.
+        r"|(?:```|:::)\{[a-z]+:[a-z]+\} +([A-Za-z_][A-Za-z0-9_.]*)",
     )),
     ..Generator::USUAL
 };
@@ -99,10 +101,18 @@ fn layout(folder: &Folder) -> Layout {
     );
     for redirects in script::blocks(&code, r"redirects *= *\{") {
         for pair in script::strings(redirects).chunks_exact(2) {
-            layout.know(&format!(
-                "{}.html",
-                pair[0].trim_end_matches(".md").trim_end_matches(".rst")
-            ));
+            let page = |it: &str| {
+                format!(
+                    "{}.html",
+                    it.trim_end_matches(".md").trim_end_matches(".rst")
+                )
+            };
+            // Rediraffe names the new source file, and reredirects the new address.
+            let to = match is_markdown(pair[1]) || pair[1].ends_with(".rst") {
+                true => format!("/{}", page(pair[1])),
+                false => pair[1].to_owned(),
+            };
+            layout.redirect(&page(pair[0]), &to);
         }
     }
     if pattern("autodoc|autoapi|autosummary").is_match(&code) {

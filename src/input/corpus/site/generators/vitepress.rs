@@ -41,7 +41,7 @@ fn syntax() -> Syntax {
 
 fn layout(folder: &Folder) -> Layout {
     let code = script::without_comments(&folder.text(folder.file));
-    let source = script::string(&code, "srcDir").unwrap_or(".");
+    let source = folder.content(script::string(&code, "srcDir"), ".");
     let mut layout = Layout {
         pages: folder.mount(source, "").into_iter().collect(),
         statics: folder
@@ -54,7 +54,7 @@ fn layout(folder: &Folder) -> Layout {
         ..Layout::default()
     };
     // A sidebar has a `base` too, deeper in the file.
-    let base = script::all(&code, r#"(?m)^ {0,4}base: *['"]([^'"]*)"#);
+    let base = script::all(&code, r#"(?m)^(?: {0,4}|\t)base: *['"]([^'"]*)"#);
     layout.set_host_and_base(script::string(&code, "hostname"), base.first().copied());
     layout.generate(["sitemap.xml", "llms*.txt"]);
     for rewrites in script::blocks(&code, r"rewrites: *\{") {

@@ -68,8 +68,9 @@ pub static GITLAB: Generator = Generator {
         layout.slugs = vec![Slug::Github, Slug::Collapsed];
         // Files that were attached to the project are not in the wiki's repository.
         layout.leave_to_plugin(&[Form::Markdown, Form::Html], "^/uploads/[0-9a-f]{10,32}/");
-        for (from, _) in folder.data(".gitlab/redirects.yml").entries() {
-            layout.know(from);
+        for (from, to) in folder.data(".gitlab/redirects.yml").entries() {
+            let to = to.as_str().map(|page| format!("/{page}"));
+            layout.redirect(from, &to.unwrap_or_default());
         }
         layout
     },
