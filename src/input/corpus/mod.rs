@@ -25,7 +25,7 @@ mod stored;
 mod syntax;
 mod toml_front_matter;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -67,10 +67,21 @@ struct Snapshot {
     conventions: Arc<Conventions>,
     site_index: OnceLock<site::Index>,
     raw_texts: OnceLock<BTreeSet<String>>,
-    by_path: OnceLock<resolve::ByPath>,
+    /// Links and excerpts land anywhere, so a binary search of `files` for each would miss the
+    /// processor's cache at every step.
+    positions: Arc<OnceLock<HashMap<String, usize>>>,
     names: OnceLock<resolve::Names>,
     titles: OnceLock<resolve::Titles>,
     is_notebook: OnceLock<bool>,
+}
+
+#[derive(Clone, Copy)]
+pub struct TextByLine<'a>(Option<&'a File>);
+
+impl<'a> TextByLine<'a> {
+    pub fn starting_at(self, line: u32) -> Option<&'a str> {
+        self.0?.text_from_line(line)
+    }
 }
 
 impl Corpus {
@@ -127,7 +138,10 @@ impl Corpus {
     }
 
     fn file(&self, path: &str) -> Option<&File> {
-        Some(&self.0.files[self.position(path).ok()?])
+        let files = &self.0.files;
+        let paths = files.iter().map(|file| file.path.clone());
+        let positions = self.0.positions.get_or_init(|| paths.zip(0..).collect());
+        Some(&files[*positions.get(path)?])
     }
 
     /// The path itself, if it is that of a file.
@@ -148,7 +162,12 @@ impl Corpus {
 
     /// A text file from the start of `line` to its end, without reading the lines before.
     pub fn text_from_line(&self, path: &str, line: u32) -> Option<&str> {
-        self.file(path)?.text_from_line(line)
+        self.text_by_line(path).starting_at(line)
+    }
+
+    /// For many such readings of one file.
+    pub fn text_by_line(&self, path: &str) -> TextByLine<'_> {
+        TextByLine(self.file(path))
     }
 
     /// Every text file, in path order.
@@ -212,12 +231,19 @@ impl Corpus {
         let executable = self.file(path).is_some_and(|file| file.executable);
         let file = self.text_file(path.to_owned(), text, executable);
         let mut files = self.0.files.clone();
-        match self.position(path) {
-            Ok(at) => files[at] = file,
-            Err(at) => files.insert(at, file),
-        }
+        let positions = match self.position(path) {
+            Ok(at) => {
+                files[at] = file;
+                self.0.positions.clone()
+            }
+            Err(at) => {
+                files.insert(at, file);
+                Arc::default()
+            }
+        };
         Self(Arc::new(Snapshot {
             files,
+            positions,
             origin: self.0.origin.clone(),
             notices: self.0.notices.clone(),
             skipped: self.0.skipped.clone(),

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
@@ -44,10 +43,6 @@ impl<'a> Target<'a> {
         )
     }
 }
-
-/// Links land anywhere, so a binary search for each would miss the processor's cache at every step.
-#[derive(Debug)]
-pub struct ByPath(HashMap<String, Arc<File>>);
 
 /// Positions of files, by every ending of their folded path that starts at a folder boundary.
 /// Markdown files are listed without their extension.
@@ -222,21 +217,7 @@ impl Corpus {
 
     /// The file at a path from the document's folder or from the root, `.md` being optional.
     pub(super) fn at_path(&self, from: &str, name: &str) -> Option<&File> {
-        let ByPath(files) = self.0.by_path.get_or_init(|| {
-            let files = self.0.files.iter();
-            ByPath(
-                files
-                    .map(|file| (file.path.clone(), file.clone()))
-                    .collect(),
-            )
-        });
-        let exact = |path: &str| {
-            Some(
-                &**files
-                    .get(path)
-                    .or_else(|| files.get(&format!("{path}.md")))?,
-            )
-        };
+        let exact = |path: &str| self.file(path).or_else(|| self.file(&format!("{path}.md")));
         let folded = |path: &str| {
             let depth = path.matches('/').count();
             let mut files = self.ending_in(path);

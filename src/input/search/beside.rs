@@ -1,6 +1,7 @@
 //! What a shard is shown from outside the documents that it judges.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -27,8 +28,12 @@ type Tie = (u32, f32);
 /// Which passages of a corpus bear on which.
 pub struct Related {
     search: Search,
-    /// For each passage, those that it offers and those that offer it.
-    ties: Vec<Vec<Tie>>,
+    /// For each passage, those that it offers.
+    offered: Vec<Vec<Tie>>,
+    /// Those that offer each passage, one passage after another.
+    offering: Vec<Tie>,
+    /// Where each passage's part of `offering` starts, and where the last one ends.
+    starts: Vec<usize>,
 }
 
 /// The passages that were chosen for a shard, by their identities.
@@ -46,33 +51,47 @@ impl Related {
         let shown = progress::bar("finding related passages", search.files.len());
         let of_file = |scores: &mut Scores, file: usize| {
             let is_judged = corpus.document(&search.files[file].path).is_some();
+            let own = BTreeSet::from([file]);
             shown.step();
             let of_passage = |passage| match is_judged {
-                true => ties(search.offers(passage, CHOICES, |it| it != file, scores)).collect(),
+                true => ties(search.offers(passage, CHOICES, &own, scores)).collect(),
                 false => Vec::new(),
             };
             (search.files[file].passages.clone().map(of_passage)).collect_vec()
         };
-        let mut ties: Vec<Vec<Tie>> = (0..search.files.len())
+        let offered: Vec<Vec<Tie>> = (0..search.files.len())
             .into_par_iter()
             .map_init(|| Scores::new(count), of_file)
             .flatten_iter()
             .collect();
-        let offered = ties.iter().map(Vec::len).collect_vec();
-        let mut offering = vec![0; count];
-        for &(other, _) in ties.iter().flatten() {
-            offering[other as usize] += 1;
+        let mut starts = vec![0; count + 1];
+        for &(other, _) in offered.iter().flatten() {
+            starts[other as usize + 1] += 1;
         }
-        for (ties, more) in ties.iter_mut().zip(offering) {
-            ties.reserve_exact(more);
+        for passage in 0..count {
+            starts[passage + 1] += starts[passage];
         }
-        for (passage, offered) in offered.into_iter().enumerate() {
-            for at in 0..offered {
-                let (other, strength) = ties[passage][at];
-                ties[other as usize].push((passage as u32, strength));
+        let (mut offering, mut next) = (vec![(0, 0.0); starts[count]], starts.clone());
+        for (passage, ties) in (0..).zip(&offered) {
+            for &(other, strength) in ties {
+                offering[next[other as usize]] = (passage, strength);
+                next[other as usize] += 1;
             }
         }
-        Self { search, ties }
+        Self {
+            search,
+            offered,
+            offering,
+            starts,
+        }
+    }
+
+    fn ties_of(&self, passage: usize) -> impl Iterator<Item = Tie> {
+        let offering = self.starts[passage]..self.starts[passage + 1];
+        self.offered[passage]
+            .iter()
+            .chain(&self.offering[offering])
+            .copied()
     }
 
     /// What bears on the `judged` documents, within `bytes`. Their evidence comes first, and whole.
@@ -89,18 +108,19 @@ impl Related {
         let own = search.own(judged);
         let passages = own.iter().flat_map(|&it| search.files[it].passages.clone());
         let evidence = search.evidence_of(&own, bytes);
-        let ties = passages.flat_map(|it| &self.ties[it]).copied();
+        let ties = passages.flat_map(|it| self.ties_of(it));
         let ranking = search.ranking(ties, &own, &evidence);
-        let within = |bytes| search.first_of(&ranking, bytes);
+        let shortlist = search.first_of(ranking, evidence.left().saturating_mul(2));
         let identity = |passage: &usize| search.entries[*passage].identity;
+        // Read in one go, the entries come from memory together.
+        let identities = shortlist.iter().map(identity).collect();
 
         let mut selection = evidence.clone();
-        let best = within(evidence.left()).iter();
-        let shown = best.filter(|&&it| selection.add(it..it + 1)).map(identity);
-        let shortlist = within(evidence.left().saturating_mul(2));
+        let best = search.first_of(shortlist.iter().copied(), evidence.left());
+        let shown = (best.iter().filter(|&&it| selection.add(it..it + 1))).map(identity);
         let choice = Choice {
             shown: shown.collect(),
-            shortlist: shortlist.iter().map(identity).collect(),
+            shortlist: identities,
         };
         let stands = |earlier: &&Choice| {
             earlier.shown != choice.shown
@@ -111,7 +131,7 @@ impl Related {
             return (selection.into_excerpts(), choice);
         };
         let mut selection = evidence;
-        for passage in shortlist {
+        for passage in &shortlist {
             if earlier.shown.contains(&identity(passage)) {
                 selection.add(*passage..passage + 1);
             }
@@ -130,7 +150,6 @@ impl Search {
         bytes: u64,
     ) -> Excerpts {
         let own = self.own(judged);
-        let is_outside = |file: usize| !own.contains(&file);
         let mut selection = self.evidence_of(&own, bytes);
         let edited = own
             .iter()
@@ -143,14 +162,14 @@ impl Search {
         for (passage, lines) in edited {
             // The changed lines say what is new, and the rest of the passage what it is about.
             let query = self.index.query(&index::terms(&lines), 2);
-            let nearest = self.nearest(passage, &query, depth, is_outside, &mut scores);
+            let nearest = self.nearest(passage, &query, depth, &own, &mut scores);
             offers.extend(choose::ranked(&nearest));
-            offers.extend(self.offers(passage, depth, is_outside, &mut scores));
+            offers.extend(self.offers(passage, depth, &own, &mut scores));
         }
         let mut changed_targets = BTreeSet::new();
         for passage in own.iter().flat_map(|&it| self.files[it].passages.clone()) {
             for file in self.targets(passage) {
-                if is_outside(file) && changed.contains_key(&self.files[file].path) {
+                if !own.contains(&file) && changed.contains_key(&self.files[file].path) {
                     let query = self.index.query(&self.entries[passage].terms, 2);
                     offers.extend(self.best_of(file, &query, &[]));
                     changed_targets.insert(file);
@@ -162,7 +181,7 @@ impl Search {
                 selection.add(passage..passage + 1);
             }
         }
-        for passage in self.ranking(ties(offers), &own, &selection) {
+        for passage in self.ranking(ties(offers), &own, &selection).collect_vec() {
             selection.add(passage..passage + 1);
         }
         selection.into_excerpts()
@@ -195,35 +214,53 @@ impl Search {
         selection
     }
 
-    /// The passages that could still be shown, by the sum of their ties for each byte.
+    /// The passages that could still be shown, by the sum of their ties for each byte. The larger
+    /// the corpus, the more of them there are, so only those that are taken are put in order.
     fn ranking(
         &self,
         ties: impl Iterator<Item = Tie>,
         own: &BTreeSet<usize>,
         shown: &Selection,
-    ) -> Vec<usize> {
-        let mut sums: HashMap<u32, f32> = HashMap::new();
-        ties.for_each(|(passage, strength)| *sums.entry(passage).or_default() += strength);
-        let worth = |(passage, sum): Tie| {
-            let entry = &self.entries[passage as usize];
-            let is_new = !own.contains(&entry.file) && !shown.has(passage as usize);
-            (is_new && entry.bytes <= shown.left())
-                .then(|| (passage as usize, sum / (entry.bytes + HEADING_BYTES) as f32))
+    ) -> impl Iterator<Item = usize> {
+        let (mut sums, mut tied) = (vec![0.0; self.entries.len()], Vec::new());
+        // As if met before, so that the shard's own passages are never listed.
+        for &file in own {
+            sums[self.files[file].passages.clone()].fill(f32::INFINITY);
+        }
+        ties.for_each(|(passage, strength)| {
+            let sum = &mut sums[passage as usize];
+            if *sum == 0.0 {
+                tied.push(passage);
+            }
+            *sum += strength;
+        });
+        // Numbers above zero are in the same order as their bits.
+        let worth = |passage: u32| {
+            let bytes = self.bytes_of(passage as usize) + HEADING_BYTES;
+            (
+                (sums[passage as usize] / bytes as f32).to_bits(),
+                Reverse(passage),
+            )
         };
-        let mut ranking = sums.into_iter().filter_map(worth).collect_vec();
-        index::keep_best(&mut ranking, usize::MAX);
-        ranking.into_iter().map(|(passage, _)| passage).collect()
+        let mut waiting: BinaryHeap<_> = tied.into_iter().map(worth).collect();
+        let in_order = std::iter::from_fn(move || waiting.pop());
+        let passages = in_order.map(|(_, Reverse(passage))| passage as usize);
+        passages.filter(|&passage| !shown.has(passage) && self.bytes_of(passage) <= shown.left())
+    }
+
+    fn bytes_of(&self, passage: usize) -> u64 {
+        self.sizes[passage].into()
     }
 
     /// As many passages as it takes to reach `bytes`.
-    fn first_of<'r>(&self, ranking: &'r [usize], bytes: u64) -> &'r [usize] {
+    fn first_of(&self, ranking: impl Iterator<Item = usize>, bytes: u64) -> Vec<usize> {
         let mut before = 0;
-        let count = ranking.iter().take_while(|&&passage| {
+        let first = ranking.take_while(|&passage| {
             let is_within = before < bytes;
-            before += self.entries[passage].bytes;
+            before += self.bytes_of(passage);
             is_within
         });
-        &ranking[..count.count()]
+        first.collect()
     }
 }
 

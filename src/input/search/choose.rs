@@ -1,5 +1,6 @@
 //! The passages that bear on one passage, or on some words.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -39,7 +40,7 @@ impl Search {
         let mut offers = Vec::new();
         for &passage in &cited {
             offers.extend(self.surroundings(passage));
-            let found = self.offers(passage, CHOICES, |_| true, &mut scores);
+            let found = self.offers(passage, CHOICES, &BTreeSet::new(), &mut scores);
             let sides = found.iter().flat_map(|it| self.next_to(it)).collect_vec();
             offers.extend(found.into_iter().chain(sides));
         }
@@ -69,35 +70,41 @@ impl Search {
         near.chain([Offer::sure(0, all.start)])
     }
 
-    /// The passages nearest to a query of `passage`, in files that are wanted.
+    /// The passages nearest to a query of `passage`, outside the `own` files.
     pub(super) fn nearest(
         &self,
         passage: usize,
         query: &Terms,
         count: usize,
-        is_wanted: impl Fn(usize) -> bool,
+        own: &BTreeSet<usize>,
         scores: &mut Scores,
     ) -> Vec<(usize, f32)> {
+        // Another passage's entry is far off in memory, so it is read only where it could matter.
+        let entry = &self.entries[passage];
+        let around_own = own.first().zip(own.last()).map_or(0..0, |(&first, &last)| {
+            self.files[first].passages.start..self.files[last].passages.end
+        });
+        let is_own = |it| around_own.contains(&it) && own.contains(&self.entries[it].file);
         // A copy of the passage says nothing new.
-        let is_new = |other: usize| {
-            let other = &self.entries[other];
-            other.digest != self.entries[passage].digest && is_wanted(other.file)
+        let is_copy = |it: usize| {
+            it == passage || (entry.has_copies && self.entries[it].digest == entry.digest)
         };
+        let is_new = |it| !is_own(it) && !is_copy(it);
         self.index.nearest(query, count, is_new, scores)
     }
 
-    /// Its `count` nearest passages and the best of those that it links to, in files that are wanted.
+    /// Its `count` nearest passages and the best of those that it links to, outside the `own` files.
     pub(super) fn offers(
         &self,
         passage: usize,
         count: usize,
-        is_wanted: impl Fn(usize) -> bool,
+        own: &BTreeSet<usize>,
         scores: &mut Scores,
     ) -> Vec<Offer> {
         let query = self.index.query(&self.entries[passage].terms, 2);
-        let nearest = self.nearest(passage, &query, count, &is_wanted, scores);
+        let nearest = self.nearest(passage, &query, count, own, scores);
         let mut offers = ranked(&nearest).collect_vec();
-        let targets = self.targets(passage).filter(|&file| is_wanted(file));
+        let targets = self.targets(passage).filter(|file| !own.contains(file));
         for (position, file) in targets.enumerate() {
             // A link's best passage stands level with a search result, and its others behind.
             offers.extend(self.best_of(file, &query, &nearest).map(|offer| Offer {

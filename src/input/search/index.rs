@@ -16,6 +16,7 @@ const QUERY_TERMS: usize = 32;
 const PASSAGES_PER_TERM: usize = 128;
 /// A term in more passages than this, and in most of them, names no subject.
 const FEW_PASSAGES: usize = 8;
+const POSTINGS_PER_CACHE_LINE: usize = 64 / size_of::<(u32, f32)>();
 
 /// Terms with their weights, in order of term.
 pub type Terms = Vec<(u64, f32)>;
@@ -88,26 +89,32 @@ impl Index {
         is_wanted: impl Fn(usize) -> bool,
         scores: &mut Scores,
     ) -> Vec<(usize, f32)> {
-        let Scores { of, reached } = scores;
-        let mut next = 0;
-        for (term, weight) in query {
-            for &(passage, own) in &self.0[term].passages {
-                let score = &mut of[passage as usize];
-                // With no branch, which would be mispredicted half of the time.
-                reached[next] = passage;
-                next += usize::from(*score == 0.0);
-                *score += weight * own;
+        let scores = &mut scores.0[..];
+        let list = |&(term, weight): &(u64, f32)| (&self.0[&term].passages[..], weight);
+        let mut lists = query.iter().map(list).collect_vec();
+        // A large index outgrows the processor's cache. Asked for at once, the lists arrive together.
+        for (passages, _) in &lists {
+            for posting in passages.iter().step_by(POSTINGS_PER_CACHE_LINE) {
+                std::hint::black_box(posting.0);
             }
         }
-        // Asking whether a passage is wanted reads far-off memory, so only a contender is asked.
-        let (mut found, mut floor) = (Vec::new(), 0.0);
-        for &passage in &reached[..next] {
-            let score = std::mem::take(&mut of[passage as usize]);
-            if score >= floor && is_wanted(passage as usize) {
-                found.push((passage as usize, score));
-                if found.len() / 2 > count {
-                    floor = found.select_nth_unstable_by(count, by_score).1.1;
-                    found.truncate(count);
+        for &(passages, weight) in &lists {
+            for &(passage, own) in passages {
+                scores[passage as usize] += weight * own;
+            }
+        }
+        // The weightiest terms raise the floor soonest. A passage that is met again scores zero.
+        lists.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+        let (mut found, mut floor) = (Vec::new(), f32::MIN_POSITIVE);
+        for (passages, _) in lists {
+            for &(passage, _) in passages {
+                let score = std::mem::take(&mut scores[passage as usize]);
+                if score >= floor && is_wanted(passage as usize) {
+                    found.push((passage as usize, score));
+                    if found.len() / 2 > count {
+                        floor = found.select_nth_unstable_by(count, by_score).1.1;
+                        found.truncate(count);
+                    }
                 }
             }
         }
@@ -116,19 +123,12 @@ impl Index {
     }
 }
 
-/// Working space for one search at a time.
-pub struct Scores {
-    /// For each passage. All are zero between searches.
-    of: Vec<f32>,
-    reached: Vec<u32>,
-}
+/// Working space for one search at a time: a score for each passage, and zero between searches.
+pub struct Scores(Vec<f32>);
 
 impl Scores {
     pub fn new(passages: usize) -> Self {
-        Self {
-            of: vec![0.0; passages],
-            reached: vec![0; QUERY_TERMS * PASSAGES_PER_TERM],
-        }
+        Self(vec![0.0; passages])
     }
 }
 

@@ -12,16 +12,16 @@ mod selection;
 mod tests;
 mod words;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::corpus::Corpus;
 pub use beside::{ChangedLines, Choice, Related};
-pub use excerpts::Excerpts;
+pub use excerpts::{Excerpt, Excerpts};
 use index::{Index, Terms};
 pub use links::evidence;
 use passages::Passage;
@@ -32,6 +32,8 @@ pub struct Search {
     files: Vec<File>,
     /// In the order of files and lines. A passage is known by its position here.
     entries: Vec<Entry>,
+    /// The `bytes` of each entry. Ranking reads many, and a copy of them fits the processor's cache.
+    sizes: Vec<u32>,
     /// Of documents. Other files are reached by links alone.
     index: Index,
 }
@@ -54,6 +56,7 @@ struct Entry {
     continues: bool,
     /// Equal in copies, whatever their headings.
     digest: u64,
+    has_copies: bool,
     /// It lasts while the passage, its headings and its path do, on whichever lines.
     identity: u64,
     terms: Terms,
@@ -64,15 +67,16 @@ struct Entry {
 impl Search {
     pub fn new(corpus: &Corpus) -> Self {
         let paths = corpus.texts().map(|(path, _)| path).collect_vec();
-        let position = |path: &str| paths.binary_search(&path).ok();
-        let evidence: Vec<Vec<usize>> = (paths.par_iter())
-            .map(|path| {
-                evidence(corpus, path)
-                    .into_iter()
-                    .filter_map(position)
-                    .collect()
-            })
-            .collect();
+        let positions: HashMap<&str, usize> = paths.iter().copied().zip(0..).collect();
+        let position = |path: &str| positions.get(path).copied();
+        // Both follow the same links, whose targets are then fetched from memory once.
+        let links_of = |path: &&str| {
+            let evidence = evidence(corpus, path).into_iter().filter_map(position);
+            let targets = links::by_line(corpus, path).into_iter();
+            let targets = targets.filter_map(|(line, target)| Some((line, position(target)?)));
+            (evidence.collect_vec(), targets.collect_vec())
+        };
+        let (evidence, targets): (Vec<_>, Vec<_>) = paths.par_iter().map(links_of).unzip();
         let is_evidence: HashSet<usize> = evidence.iter().flatten().copied().collect();
         let of_file = |(file, path): (usize, &&str)| {
             let is_used = corpus.document(path).is_some() || is_evidence.contains(&file);
@@ -80,35 +84,39 @@ impl Search {
             let mut entries = passages
                 .map(|it| Entry::new(file, path, &it, is_used))
                 .collect_vec();
-            for (line, target) in links::by_line(corpus, path) {
+            for &(line, target) in &targets[file] {
                 let passage = entries.partition_point(|entry| entry.lines[1] < line);
                 if let Some(entry) = entries.get_mut(passage) {
-                    entry.targets.extend(position(target));
+                    entry.targets.push(target);
                 }
             }
             entries
         };
-        let entries: Vec<Entry> = paths
-            .par_iter()
-            .enumerate()
-            .flat_map_iter(of_file)
-            .collect();
-        let start = |file| entries.partition_point(|entry| entry.file < file);
-        let files = (paths.iter().zip(evidence).enumerate())
-            .map(|(file, (&path, evidence))| {
-                let passages = start(file)..start(file + 1);
-                File {
-                    path: path.to_owned(),
-                    bytes: entries[passages.clone()].iter().map(|it| it.bytes).sum(),
-                    passages,
-                    evidence,
-                }
-            })
-            .collect_vec();
+        let by_file: Vec<Vec<Entry>> = paths.par_iter().enumerate().map(of_file).collect();
+        let mut entries = Vec::with_capacity(by_file.iter().map(Vec::len).sum());
+        let files = izip!(paths, by_file, evidence).map(|(path, own, evidence)| {
+            let (start, bytes) = (entries.len(), own.iter().map(|it| it.bytes).sum());
+            entries.extend(own);
+            File {
+                path: path.to_owned(),
+                passages: start..entries.len(),
+                bytes,
+                evidence,
+            }
+        });
+        let files = files.collect_vec();
+        let copied: HashSet<u64> = entries.iter().map(|it| it.digest).duplicates().collect();
+        for entry in &mut entries {
+            entry.has_copies = copied.contains(&entry.digest);
+        }
         let documents = (files.iter()).filter(|file| corpus.document(&file.path).is_some());
         let indexed = documents.flat_map(|file| file.passages.clone());
         Self {
             index: Index::new(indexed.map(|passage| (passage, &entries[passage].terms))),
+            sizes: entries
+                .iter()
+                .map(|it| it.bytes.try_into().unwrap_or(u32::MAX))
+                .collect(),
             files,
             entries,
         }
@@ -147,6 +155,7 @@ impl Entry {
             bytes: bytes_shown(passage.lines[0], passage.text),
             continues: passage.continues,
             digest,
+            has_copies: false,
             identity: hasher.finish(),
             terms: match is_used && !passage.is_definitions {
                 true => index::terms(&words),

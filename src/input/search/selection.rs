@@ -68,13 +68,17 @@ impl<'s> Selection<'s> {
             return false;
         }
         let file = first.file;
-        let header = (!self.files.contains(&file)).then(|| files[file].path.len() as u64);
+        let is_first = !self.files.contains(&file);
+        let header = is_first.then(|| files[file].path.len() as u64);
         // A line is paid for once, whether it is shown as a heading or in its passage.
         let is_shown = |line: u32| {
             self.headings.contains_key(&(file, line))
                 || (self.search.passage_of(file, line)).is_some_and(|it| self.has(it))
         };
-        let headings = first.under.iter().filter(|(line, _)| !is_shown(*line));
+        let headings = first
+            .under
+            .iter()
+            .filter(|(line, _)| is_first || !is_shown(*line));
         let headings = headings.map(|&(line, bytes)| ((file, line), bytes + GAP_BYTES));
         let headings = headings.collect_vec();
         let lines = (file, first.lines[0])..=(file, entries[passages.end - 1].lines[1]);
@@ -110,7 +114,8 @@ impl<'s> Selection<'s> {
         let Search { files, entries, .. } = self.search;
         let passages = (self.passages.iter()).map(|&it| (entries[it].file, entries[it].lines));
         let headings = (self.headings.keys()).map(|&(file, line)| (file, [line, line]));
-        let ranges = passages.chain(headings);
+        // Files are numbered in path order, and numbers sort faster than paths.
+        let ranges = passages.chain(headings).sorted_unstable();
         Excerpts::new(ranges.map(|(file, lines)| (&*files[file].path, lines)))
     }
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::excerpts::Excerpt;
 use super::*;
 
 fn corpus(files: &[(&str, &str)]) -> Corpus {
@@ -12,8 +13,14 @@ fn corpus(files: &[(&str, &str)]) -> Corpus {
     Corpus::from_texts(files.chain(filler))
 }
 
+fn of<'a>(excerpts: &'a Excerpts, corpus: &'a Corpus, path: &'a str) -> Excerpt<'a> {
+    Excerpt::new(corpus, path, excerpts.ranges(path))
+}
+
 fn lines(excerpts: &Excerpts, corpus: &Corpus, path: &str) -> Vec<u32> {
-    let filled = excerpts.lines(corpus, path).filter(|it| !it.1.is_empty());
+    let filled = of(excerpts, corpus, path)
+        .lines()
+        .filter(|it| !it.1.is_empty());
     filled.map(|(number, _)| number).collect()
 }
 
@@ -97,7 +104,7 @@ fn evidence_is_shown_whole_and_a_file_that_nothing_uses_is_not_searched() {
     ]);
     let shown = Search::new(&notes).around([("a.md", 4)], 10_000);
     assert_eq!(shown.files().collect_vec(), ["a.md", "a.txt"]);
-    assert!(shown.is_whole(&notes, "a.txt"));
+    assert!(of(&shown, &notes, "a.txt").is_whole());
 }
 
 proptest! {
@@ -117,7 +124,7 @@ proptest! {
             let numbers = passages.iter().flat_map(|it| it.lines[0]..=it.lines[1]);
             prop_assert!(numbers.eq(1..=text.lines().count() as u32));
             let shown = Search::new(&notes).around([(path, line)], bytes);
-            let lines = shown.files().flat_map(|path| shown.lines(&notes, path));
+            let lines = shown.files().flat_map(|path| of(&shown, &notes, path).lines());
             prop_assert!(lines.map(|it| it.1.trim().len() as u64).sum::<u64>() <= bytes);
         }
     }

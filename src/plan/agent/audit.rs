@@ -1,8 +1,10 @@
 //! Briefing auditors.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Brief, Conditions, Prompt, Toolbox, excerpts, prompt};
@@ -69,13 +71,14 @@ impl SharedBrief {
             Some(shard) => {
                 let whole = (shard.files())
                     .filter_map(|path| Some((path.into(), corpus.text(path)?.into())));
-                let in_part = (shard.excerpts.files())
-                    .map(|path| (path.into(), shard.excerpts.blanked(corpus, path)));
+                let in_part: Vec<_> = (shard.excerpts.each(corpus))
+                    .map(|excerpt| (excerpt.path.into(), excerpt.blanked()))
+                    .collect();
                 Arc::new(Corpus::from_texts(whole.chain(in_part)))
             }
         };
         let is_part = shard.is_some();
-        let shard = shard.cloned().unwrap_or_else(|| Shard::whole(corpus));
+        let shard = shard.map_or_else(|| Cow::Owned(Shard::whole(corpus)), Cow::Borrowed);
         let (lint, verify) = (gates.lint_output(&shard), gates.verify_output(&shard));
         let gate_output = format!("\n# Output of lint\n\n{lint}\n# Output of verify\n\n{verify}");
         let explore = access == Access::Tools && own_tools;

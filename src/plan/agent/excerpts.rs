@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use rayon::prelude::*;
+
 use super::prompt;
 use crate::input::corpus::Corpus;
-use crate::input::search::Excerpts;
+use crate::input::search::{Excerpt, Excerpts};
 use crate::plan::arm::Shard;
 
 pub const CONTEXT_HEADING: &str = "\n# Files for context only\n";
@@ -24,17 +26,16 @@ pub fn context(corpus: &Corpus, shard: &Shard) -> String {
 /// Each file under its header, with true line numbers. A `…` stands for lines that are left out.
 pub fn excerpted(corpus: &Corpus, excerpts: &Excerpts) -> String {
     let is_filled = |line: &str| !line.trim().is_empty();
-    let mut shown = String::new();
-    for path in excerpts.files() {
-        let mark = match excerpts.is_whole(corpus, path) {
+    let section = |excerpt: Excerpt| {
+        let mark = match excerpt.is_whole() {
             true => "",
             false => " (excerpts)",
         };
-        let _ = writeln!(shown, "\n=== {} ==={mark}", path.replace('\n', " "));
+        let mut shown = format!("\n=== {} ==={mark}\n", excerpt.path.replace('\n', " "));
         let mut next = 1;
-        for (number, line) in excerpts.lines(corpus, path) {
-            let rest = corpus.text_from_line(path, next).unwrap_or_default();
-            if rest.lines().take((number - next) as usize).any(is_filled) {
+        for (number, line) in excerpt.lines() {
+            let rest = || excerpt.text.starting_at(next).unwrap_or_default();
+            if number > next && rest().lines().take((number - next) as usize).any(is_filled) {
                 shown.push_str("…\n");
             }
             if is_filled(line) {
@@ -42,6 +43,7 @@ pub fn excerpted(corpus: &Corpus, excerpts: &Excerpts) -> String {
             }
             next = number + 1;
         }
-    }
-    shown
+        shown
+    };
+    excerpts.each(corpus).map(section).collect()
 }

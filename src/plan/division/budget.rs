@@ -29,7 +29,8 @@ const RULES_BYTES: u64 = 6_000;
 /// A file's header and its line of `verify` output, beside its path.
 const FRAME_BYTES: u64 = 32;
 
-struct Size<'a> {
+pub struct Size<'a> {
+    path: &'a str,
     /// In a prompt, with what the gates say of it.
     bytes: u64,
     /// The part of those that context is chosen for.
@@ -48,6 +49,7 @@ impl<'a> Budget<'a> {
         let size = |(path, text): (&'a str, &str)| {
             let bytes = (numbered(text).len() + 2 * path.len()) as u64 + FRAME_BYTES;
             let size = Size {
+                path,
                 bytes,
                 subject: bytes,
                 evidence: search::evidence(corpus, path),
@@ -85,41 +87,41 @@ impl<'a> Budget<'a> {
         files.into_iter().map(|path| self.sizes[path].bytes).sum()
     }
 
-    pub fn least_context(&self, documents: &[&str]) -> u64 {
+    pub fn sizes_of(&self, documents: &[&str]) -> Vec<&Size<'a>> {
+        documents.iter().map(|&path| &self.sizes[path]).collect()
+    }
+
+    pub fn least_context(&self, documents: &[&Size]) -> u64 {
         self.context(documents, LEAST_CONTEXT_PERCENT)
     }
 
     /// For each group. What a small change leaves unspent goes to the groups that hold it.
     pub fn contexts(&self, groups: &[&[&str]]) -> Vec<u64> {
-        let judged = |group: &[&str]| self.bytes_of(group.iter().copied());
-        let holds_change = |group: &[&str]| self.is_for_change && self.subject(group) > 0;
+        let groups = groups.iter().map(|it| self.sizes_of(it)).collect_vec();
+        let holds_change = |group: &[&Size]| self.is_for_change && subject(group) > 0;
         let wanted = groups.iter().map(|it| self.context(it, CONTEXT_PERCENT));
         let wanted = wanted.collect_vec();
-        let spent = groups.iter().map(|it| judged(it) + RULES_BYTES);
+        let spent = groups.iter().map(|it| total(it) + RULES_BYTES);
         let spent = spent.chain(wanted.iter().copied()).sum();
         let holders = groups.iter().filter(|it| holds_change(it)).count() as u64;
         let share = (CHANGE_BYTES + RULES_BYTES).saturating_sub(spent) / holders.max(1);
-        let granted = |(group, wanted): (&&[&str], u64)| {
+        let granted = |(group, wanted): (&Vec<&Size>, u64)| {
             let more = if holds_change(group) { share } else { 0 };
-            (wanted + more).min(self.room.saturating_sub(judged(group)))
+            (wanted + more).min(self.room.saturating_sub(total(group)))
         };
         groups.iter().zip(wanted).map(granted).collect()
     }
 
-    fn subject(&self, documents: &[&str]) -> u64 {
-        documents.iter().map(|path| self.sizes[path].subject).sum()
-    }
-
     /// Evidence that would leave the documents no room is only excerpted.
-    fn context(&self, documents: &[&str], percent: u64) -> u64 {
+    fn context(&self, documents: &[&Size], percent: u64) -> u64 {
         let mut evidence: BTreeSet<&str> = (documents.iter())
-            .flat_map(|path| self.sizes[path].evidence.iter().copied())
+            .flat_map(|size| size.evidence.iter().copied())
             .filter(|path| self.sizes[path].bytes <= self.room / 4 * 3)
             .collect();
-        for path in documents {
-            evidence.remove(path);
+        for size in documents {
+            evidence.remove(size.path);
         }
-        let subject = self.subject(documents);
+        let subject = subject(documents);
         let least = match self.is_for_change {
             true => MIN_CHANGE_CONTEXT_BYTES,
             false => MIN_CONTEXT_BYTES,
@@ -129,4 +131,12 @@ impl<'a> Budget<'a> {
             .max(subject * percent / 100)
             .max(least.min(self.room / 2))
     }
+}
+
+pub fn total(documents: &[&Size]) -> u64 {
+    documents.iter().map(|size| size.bytes).sum()
+}
+
+fn subject(documents: &[&Size]) -> u64 {
+    documents.iter().map(|size| size.subject).sum()
 }

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use budget::{Budget, CONTEXT_PERCENT};
+use budget::{Budget, CONTEXT_PERCENT, Size};
 pub use halves::{halves_by_links, halves_by_subject};
 pub use memory::Memory;
 pub use room::room;
@@ -79,7 +79,11 @@ impl<'a> Divider<'a> {
         let fits = || match self.arm.is_sharded() {
             true => (shard::groups(self.corpus, self.arm.k(checklist)).iter())
                 .all(|group| self.fit_together(group)),
-            false => self.budget.bytes_of(Shard::whole(self.corpus).files()) <= self.budget.room,
+            // Links are followed only if the documents alone leave room.
+            false => {
+                self.budget.bytes_of(self.corpus.documents()) <= self.budget.room
+                    && self.budget.bytes_of(Shard::whole(self.corpus).files()) <= self.budget.room
+            }
         };
         (scope.is_some() || !fits()).then(|| self.by_window(scope))
     }
@@ -89,20 +93,28 @@ impl<'a> Divider<'a> {
             Some(scope) => scope.iter().map(String::as_str).collect_vec(),
             None => self.corpus.documents().collect(),
         };
-        let groups = pack::pack(&documents, |group| self.fit_together(group));
+        // Packing tries each document in many runs, so its size is looked up once.
+        let sizes = self.budget.sizes_of(&documents);
+        let groups = pack::pack(&documents, |run| {
+            self.fit_with_sizes(&documents[run.clone()], &sizes[run])
+        });
         let mut shards = self.shards(&groups);
         shards.iter_mut().for_each(|shard| self.trim(shard));
         shards
     }
 
     fn fit_together(&self, documents: &[&str]) -> bool {
+        self.fit_with_sizes(documents, &self.budget.sizes_of(documents))
+    }
+
+    fn fit_with_sizes(&self, documents: &[&str], sizes: &[&Size]) -> bool {
         let budget = &self.budget;
-        let judged = budget.bytes_of(documents.iter().copied());
+        let judged = budget::total(sizes);
         let context = || match self.arm.hops {
             Some(hops) => {
                 budget.bytes_of(self.linked(documents, hops).context.iter().map(|it| &**it))
             }
-            None => budget.least_context(documents),
+            None => budget.least_context(sizes),
         };
         judged <= budget.room && judged + context() <= budget.room
     }

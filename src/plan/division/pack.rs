@@ -13,7 +13,7 @@ const RUNS_PACKED_TOGETHER: usize = 16;
 /// Runs of `documents`, which are in path order. Only a run of one may fail to fit.
 pub fn pack<'d, 'p>(
     documents: &'d [&'p str],
-    fit_together: impl Fn(&[&str]) -> bool,
+    fit_together: impl Fn(Range<usize>) -> bool,
 ) -> Vec<&'d [&'p str]> {
     // Cuts fall between folders first. Paths alone rank them, so an edit moves no cut unless a
     // run stops or starts to fit.
@@ -22,7 +22,7 @@ pub fn pack<'d, 'p>(
         (pairs.take_while(|(a, b)| a == b).count(), sha256(after))
     };
     let ranks = documents.iter().tuple_windows().map(rank).collect_vec();
-    let fits = |run: Range<usize>| run.len() == 1 || fit_together(&documents[run]);
+    let fits = |run: Range<usize>| run.len() == 1 || fit_together(run);
     let (mut runs, mut open) = (Vec::new(), Vec::from_iter(Some(0..documents.len())));
     while let Some(all) = open.pop().filter(|all| !all.is_empty()) {
         if fits(all.clone()) {
