@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -112,7 +113,8 @@ pub fn execute(args: Args) -> Result<Exit> {
         && Folder::ensure_unused(&out, "--out").is_err()
         && is_fix(&out).unwrap_or(false)
     {
-        return finish(go_on(&out, &args)?, args.apply, args.format);
+        ensure_same_fix(&out, &args)?;
+        return go_on(&out, args.limits, args.apply, args.format);
     }
     let prepared = Prepared::new(&args.run, |settings| {
         args.agents.apply(settings);
@@ -134,11 +136,11 @@ pub fn execute(args: Args) -> Result<Exit> {
         reuse: None,
     })?;
     output::notice(&format!("saving the fix in {}", active.path().display()));
-    finish(active, args.apply, args.format)
+    finish(active, &BTreeSet::new(), args.apply, args.format)
 }
 
-/// Opens a fix that was begun, unless the command asks for another.
-fn go_on(out: &Path, args: &Args) -> Result<ActiveRun> {
+/// Refuses a command that asks for another fix than the one that was begun in `out`.
+fn ensure_same_fix(out: &Path, args: &Args) -> Result<()> {
     let (manifest, flags) = (Folder::open(out)?.1, &args.agents);
     let began = &manifest.experiment.agents;
     fn fits<T: PartialEq>(asked: &Option<T>, began: &Option<T>) -> bool {
@@ -159,18 +161,23 @@ fn go_on(out: &Path, args: &Args) -> Result<ActiveRun> {
         "{} holds the fix of another run; choose another --out",
         out.display()
     );
-    open(out, args.limits.clone())
+    Ok(())
 }
 
 /// No limit is raised: a fixer that ran again would reply after the checkers had their edits.
-fn open(run: &Path, limits: LimitFlags) -> Result<ActiveRun> {
+fn go_on(run: &Path, limits: LimitFlags, apply: bool, format: Format) -> Result<Exit> {
     let mut active = ActiveRun::resume(run, Default::default(), |spending| limits.apply(spending))?;
     active.check_readable(None)?;
-    Ok(active)
+    finish(active, &fix::dismissed_since(run)?, apply, format)
 }
 
-fn finish(active: ActiveRun, apply: bool, format: Format) -> Result<Exit> {
-    let result = fix::finish(active, apply)?;
+fn finish(
+    active: ActiveRun,
+    dismissed: &BTreeSet<usize>,
+    apply: bool,
+    format: Format,
+) -> Result<Exit> {
+    let result = fix::finish(active, dismissed, apply)?;
     match format {
         Format::Text => output::print(&result.to_text())?,
         Format::Json => output::print_json(&result)?,
@@ -189,5 +196,5 @@ pub fn resume(run: &Path, limits: LimitFlags, format: report::Format) -> Result<
         _ => None,
     };
     let format = format.context("a fix resumes with --format text or json")?;
-    finish(open(run, limits)?, false, format)
+    go_on(run, limits, false, format)
 }

@@ -396,6 +396,36 @@ fn no_fault_is_fixed_whose_notes_changed_before_or_during_the_fix() {
 }
 
 #[test]
+fn a_fault_that_is_dismissed_after_the_fix_is_not_applied() {
+    for (out, again) in [("run/fix", "run"), ("run/fix", "run/fix"), ("own", "own")] {
+        let wiki = audited(&[("a.md", FAULTY), ("c.md", "Take WRONG.\n")]);
+        fix(&wiki, &agents(obvious, ""), &format!("--out {out}")).exits(0);
+        let verdict = "version = 1\n[[verdict]]\nright = false\nrule = 'contradiction'\n\
+            claim = 'It is untrue.'\nat = { file = 'c.md', quote = 'Take WRONG.' }\n";
+        fs::create_dir_all(wiki.root().join(".fanaudit")).unwrap();
+        fs::write(wiki.root().join(".fanaudit/verdicts.toml"), verdict).unwrap();
+        let applied = wiki.run(&format!("fix {again} --apply --format json"));
+        assert_eq!(endings(&applied.exits(0).json()), ["mended", "dismissed"]);
+        assert_eq!(
+            [note(&wiki, "a.md"), note(&wiki, "c.md")],
+            [&FAULTY.replace("WRONG", "80"), "Take WRONG.\n"]
+        );
+    }
+}
+
+#[test]
+fn a_fix_says_when_its_run_has_gained_faults_or_is_gone() {
+    let wiki = Wiki::new(&[PORT, ("a.md", FAULTY), ("c.md", "See [x](lost.md).\n")]);
+    wiki.audit("--out run --max-tokens 1").exits(3);
+    wiki.run("fix run --no-model --out own").exits(0);
+    assert!(!wiki.run("fix own").exits(0).stderr.contains("lacks"));
+    wiki.run("resume run --max-tokens 9000000").exits(1);
+    assert_has(&wiki.run("fix own").exits(0).stderr, "lacks 1 fault");
+    fs::remove_dir_all(wiki.root().join("run")).unwrap();
+    assert_has(&wiki.run("fix own").exits(0).stderr, "is gone");
+}
+
+#[test]
 fn a_cap_stops_it_and_resume_finishes_120_faults_in_twelve_calls() {
     let names: Vec<_> = (0..120).map(|number| format!("n{number}.md")).collect();
     let wiki = Wiki::new(&[PORT]);

@@ -98,6 +98,7 @@ pub enum Cause {
     NoValidReply,
     Declined,
     Changed,
+    Dismissed,
     NotAnEdit,
     NeedsModel,
     NoTarget,

@@ -1,5 +1,7 @@
 //! Takes a fix through its stages.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 
 use super::fault::{Fault, edits_of};
@@ -15,8 +17,9 @@ use crate::plan::stage::Inputs;
 use crate::record::run::{AgentRecord, Standing};
 use crate::workflow::run::ActiveRun;
 
-/// Spends what is left to spend. With `apply`, a finished fix changes the notes.
-pub fn finish(run: ActiveRun, apply: bool) -> Result<FixResult> {
+/// Spends what is left to spend. With `apply`, a finished fix changes the notes. The faults
+/// with the numbers in `dismissed` are left.
+pub fn finish(run: ActiveRun, dismissed: &BTreeSet<usize>, apply: bool) -> Result<FixResult> {
     let record = work::read(run.path())?;
     let (fixing, trial) = (Fixing::of(&record)?, &record.trials[0]);
     let root = record
@@ -72,6 +75,7 @@ pub fn finish(run: ActiveRun, apply: bool) -> Result<FixResult> {
             let read = |task: &_, replies: &_| check.verdicts(task, replies);
             agents::take_verdicts(&mut faults, agents::answers(&checkers, batches, read)?);
             questions::ask_about_new_names(&mut faults, corpus);
+            screen::leave_dismissed(&mut faults, dismissed);
             settle(&mut faults, checked, &notes);
             screen::leave_spoilt_questions(&mut faults, &notes);
             questions::relate(&mut faults);

@@ -18,5 +18,6 @@ mod text;
 mod work;
 
 pub use finish::finish;
+pub use source::dismissed_since;
 pub use start::Prepared;
 pub use work::is_of;

@@ -22,6 +22,12 @@ pub fn leave_changed(faults: &mut [Fault], changed: &BTreeSet<String>) {
     }
 }
 
+pub fn leave_dismissed(faults: &mut [Fault], numbers: &BTreeSet<usize>) {
+    for fault in faults.iter_mut().filter(|it| numbers.contains(&it.number)) {
+        fault.leave(Cause::Dismissed, "The run no longer shows this fault.");
+    }
+}
+
 /// Of two faults whose edits cannot both be made, leaves the later.
 pub fn leave_overlaps(faults: &mut [Fault]) {
     let mut taken = Taken::default();

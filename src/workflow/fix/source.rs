@@ -1,5 +1,6 @@
 //! The faults of a finished run, as a fix takes them over.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::fault::{Fault, Outcome};
+use super::work::{self, Fixing};
 use crate::base::number::plural;
 use crate::base::text;
 use crate::input::checklist::Checklist;
@@ -88,6 +90,45 @@ impl Found {
             experiment: record.experiment.clone(),
         }
     }
+}
+
+/// The numbers of the faults of the fix in `folder` that its run no longer shows. A review or a
+/// `resume` may have changed that run, so this also tells of faults that it has gained.
+pub fn dismissed_since(folder: &Path) -> Result<BTreeSet<usize>> {
+    let fixing = Fixing::of(&work::read(folder)?)?;
+    let Some(run) = fixing.find_source(folder) else {
+        text::notice(
+            "the run of these faults is gone, so no later review of it is taken into account",
+        );
+        return Ok(BTreeSet::new());
+    };
+    let now = Found::in_run(&run)?.faults;
+    let gained = missing_from(&fixing.faults, &now).len();
+    if gained > 0 {
+        text::warn(&format!(
+            "this fix lacks {} that its run has gained since; start a new one with another --out",
+            plural(gained, "fault")
+        ));
+    }
+    Ok(missing_from(&now, &fixing.faults))
+}
+
+/// The numbers of the `faults` that share no finding with any of `others`.
+fn missing_from(others: &[Fault], faults: &[Fault]) -> BTreeSet<usize> {
+    fn quoted(it: &Finding) -> (&str, u32, &str) {
+        (&it.file, it.line, &it.quote)
+    }
+    let known: BTreeSet<_> = others
+        .iter()
+        .flat_map(Fault::findings)
+        .map(quoted)
+        .collect();
+    let is_missing = |fault: &&Fault| !fault.findings().any(|it| known.contains(&quoted(it)));
+    faults
+        .iter()
+        .filter(is_missing)
+        .map(|it| it.number)
+        .collect()
 }
 
 fn fault<'a>(

@@ -73,6 +73,7 @@ impl Prepared {
             source: OpenSource::Fixed(material.into()),
             fixing: Fixing {
                 source: work::source_hash(run)?,
+                source_folder: dunce::canonicalize(run)?.to_str().map(str::to_owned),
                 flags,
                 faults: found.faults,
                 room,

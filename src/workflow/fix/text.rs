@@ -159,7 +159,7 @@ impl FixResult {
                 false => format!("git -C {} apply < {}", word(&self.notes.root), word(&patch)),
             };
             lines.push(format!(
-                "Each answer has a patch, to follow that one. For {}a: {command}",
+                "Each answer has its own patch, to apply after the main one. For {}a: {command}",
                 first.number
             ));
         }
@@ -191,8 +191,9 @@ impl Cause {
             Self::NoValidReply => "no valid answer came",
             Self::Declined => "the fixer proposed no edit",
             Self::Changed => "a note changed after the audit",
+            Self::Dismissed => "it was dismissed after this fix began",
             Self::NotAnEdit => "an edit of prose cannot mend it",
-            Self::NeedsModel => "it needs a model",
+            Self::NeedsModel => "it needs a model (give --model, and another --out)",
             Self::NoTarget => "nothing in the corpus is like the link's target",
         }
     }

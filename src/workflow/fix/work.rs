@@ -1,7 +1,7 @@
 //! The two stages of a fix in its run folder. Each has the faults as they stood when it was planned,
 //! so a verdict stays with the edit that was checked.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
@@ -29,6 +29,9 @@ pub const CHECKERS: &str = "checkers";
 pub struct Fixing {
     /// The `source_hash` of the run that found the faults.
     pub source: String,
+    /// Where that run was when the fix began.
+    #[serde(default)]
+    pub source_folder: Option<String>,
     /// Those with which that run read the notes.
     #[serde(default)]
     pub flags: Overrides,
@@ -65,6 +68,13 @@ pub fn handover<T: DeserializeOwned>(run: &RunRecord, id: &str) -> Result<Option
 impl Fixing {
     pub fn of(run: &RunRecord) -> Result<Self> {
         handover(run, FIXERS)?.context("this fix was stopped before it began; remove its folder")
+    }
+
+    /// The run that found the faults of the fix in `folder`, unless it has moved away from it.
+    pub fn find_source(&self, folder: &Path) -> Option<PathBuf> {
+        let saved = self.source_folder.as_ref().map(PathBuf::from);
+        let mut places = std::iter::once(folder.join("..")).chain(saved);
+        places.find(|run| source_hash(run).is_ok_and(|hash| hash == self.source))
     }
 }
 
