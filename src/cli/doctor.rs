@@ -22,8 +22,9 @@ const VERSION: u32 = 1;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit doctor --model anthropic/claude-sonnet-5-6
-  fanaudit doctor --model compat/openai/gpt-6.2-sol --base-url https://openrouter.ai/api/v1 --dry-run")]
+  fanaudit doctor --model compat/openai/gpt-6.2-sol --base-url https://openrouter.ai/api/v1")]
 pub struct Args {
+    /// The model to try
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: String,
     /// The provider's address, such as http://127.0.0.1:8080/v1
@@ -75,7 +76,8 @@ pub fn execute(args: Args) -> Result<Exit> {
     agents.prices = args.prices;
     (spending.base_url, spending.headers) = (args.base_url, args.headers);
     (spending.max_usd, spending.timeout_seconds) = (args.max_usd, args.timeout);
-    let doctor = Doctor::new(&settings.settle(Purpose::Measure)?)?;
+    let experiment = settings.settle(Purpose::Measure)?;
+    let doctor = Doctor::new(&experiment)?;
     for warning in &doctor.warnings {
         warn(warning);
     }
@@ -83,8 +85,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     let examined = match args.dry_run {
         true => None,
         false => {
+            let models = doctor.connect(&experiment)?;
             tell(&cost(&quote));
-            Some(doctor.examine()?)
+            Some(doctor.examine(&models)?)
         }
     };
     match (args.format, &examined) {

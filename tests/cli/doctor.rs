@@ -67,3 +67,13 @@ fn a_dry_run_or_too_low_a_cap_sends_nothing() {
     doctor(CLAUDE, &hosted.server, "--max-usd 0.01").exits(2);
     assert!(hosted.server.requests().is_empty());
 }
+
+#[test]
+fn only_the_calls_need_a_key() {
+    let dir = folder(&[]);
+    let line = "doctor --model anthropic/claude-sonnet-5-6";
+    let quoted = run_line(dir.path(), &format!("{line} --dry-run")).exits(0);
+    assert!(quoted.stdout.contains("4 calls"));
+    let refused = run_line(dir.path(), line).exits(2).stderr;
+    assert!(refused.contains("ANTHROPIC_API_KEY") && refused.contains("ollama/"));
+}

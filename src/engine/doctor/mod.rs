@@ -17,7 +17,7 @@ use crate::base::number::dollars;
 use crate::plan::cost::{Day, Price, Tokens, Usage};
 use crate::plan::experiment::Experiment;
 use crate::plan::model::{self, Failure, FailureKind, ModelDefaults, Reply, Request};
-use crate::plan::model::{Service, ToolResult, Turn};
+use crate::plan::model::{Service, ToolResult, Traits, Turn};
 pub use checks::{Check, Status};
 use requests::Requests;
 
@@ -28,10 +28,10 @@ const EXPECTED_REPLY_TOKENS: u64 = 150;
 const RETRIES: u32 = 4;
 const LONGEST_WAIT_MS: u64 = 5_000;
 
-/// A connection that has sent nothing.
+/// The calls to make. Quoting them needs no key.
 pub struct Doctor {
     name: String,
-    models: Models,
+    traits: Traits,
     price: Option<Price>,
     requests: Requests,
     pub warnings: Vec<String>,
@@ -63,12 +63,13 @@ impl Doctor {
         );
         let prices = experiment.prices()?;
         let price = prices.get(&name).cloned();
-        let priced = BTreeMap::from_iter(price.clone().map(|price| (name.clone(), price)));
-        let defaults = [(name.clone(), ModelDefaults::of(&name, price.as_ref()))].into();
+        experiment
+            .spending
+            .refuse_unpriced_cap(&name, price.as_ref())?;
         let cached = price.as_ref().and_then(|price| price.min_cache_tokens);
         let limits = experiment.agents.limits(&name, price.as_ref())?;
         let doctor = Self {
-            models: Models::connect(experiment, &priced, &defaults, Path::new(""))?,
+            traits: model::traits(&name)?,
             requests: Requests::new(&limits, cached.unwrap_or(USUAL_CACHED_TOKENS))?,
             warnings: prices.warnings(&experiment.models()),
             price: price.map(|price| price.on(Day::today())),
@@ -84,13 +85,17 @@ impl Doctor {
         Ok(doctor)
     }
 
-    fn model(&self) -> &Model {
-        self.models.get(&self.name).expect("it was connected")
+    /// Sends nothing.
+    pub fn connect(&self, experiment: &Experiment) -> Result<Models> {
+        let (name, price) = (&self.name, self.price.as_ref());
+        let priced = BTreeMap::from_iter(price.map(|price| (name.clone(), price.clone())));
+        let defaults = [(name.clone(), ModelDefaults::of(name, price))].into();
+        Models::connect(experiment, &priced, &defaults, Path::new(""))
     }
 
     pub fn quote(&self) -> Quote {
         let Requests { sharing, with_tool } = &self.requests;
-        let calls = match self.model().traits.own_tools {
+        let calls = match self.traits.own_tools {
             true => vec![&sharing[0]],
             false => vec![&sharing[0], &sharing[1], with_tool, with_tool],
         };
@@ -118,12 +123,13 @@ impl Doctor {
         }
     }
 
-    pub fn examine(&self) -> Result<Examined> {
+    pub fn examine(&self, models: &Models) -> Result<Examined> {
+        let model = models.get(&self.name).expect("it was connected");
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
         let mut billed = Vec::new();
-        let checks = runtime.block_on(self.checks(&mut billed));
+        let checks = runtime.block_on(self.checks(model, &mut billed));
         let mut sum = Tokens::default();
         let is_known = (billed.iter()).all(|usage| usage.inspect(|it| sum += it.tokens).is_some());
         Ok(Examined {
@@ -135,31 +141,31 @@ impl Doctor {
         })
     }
 
-    async fn checks(&self, billed: &mut Vec<Option<Usage>>) -> Vec<Check> {
+    async fn checks(&self, model: &Model, billed: &mut Vec<Option<Usage>>) -> Vec<Check> {
         let [first, second] = &self.requests.sharing;
-        let reply = match self.call(first, billed).await {
+        let reply = match self.call(model, first, billed).await {
             Ok(reply) => reply,
             Err(failure) => return checks::without_a_reply(&failure),
         };
         let mut checks = vec![checks::key(), checks::schema(&reply)];
-        if self.model().traits.own_tools {
+        if self.traits.own_tools {
             checks.extend(checks::of_a_program());
             return checks;
         }
-        let again = self.call(second, billed).await;
+        let again = self.call(model, second, billed).await;
         let expects_cache = model::Family::of(&self.name) != model::Family::Unknown
             || (self.price.as_ref()).is_some_and(|price| price.cache_read.is_some());
         checks.extend([
-            self.try_a_tool(billed).await,
+            self.try_a_tool(model, billed).await,
             checks::tokens(first, &reply),
             checks::cache(&again, expects_cache),
         ]);
         checks
     }
 
-    async fn try_a_tool(&self, billed: &mut Vec<Option<Usage>>) -> Check {
+    async fn try_a_tool(&self, model: &Model, billed: &mut Vec<Option<Usage>>) -> Check {
         let mut request = self.requests.with_tool.clone();
-        let asked = self.call(&request, billed).await;
+        let asked = self.call(model, &request, billed).await;
         let Some(reply) = asked.as_ref().ok().filter(|it| !it.tool_calls.is_empty()) else {
             return checks::tool_call(&asked, None);
         };
@@ -174,22 +180,19 @@ impl Doctor {
             Turn::Assistant { text, raw },
             Turn::ToolResults(results.collect()),
         ];
-        checks::tool_call(&asked, Some(&self.call(&request, billed).await))
+        checks::tool_call(&asked, Some(&self.call(model, &request, billed).await))
     }
 
     /// Only a call that cost nothing is sent again, so that the quote holds.
     async fn call(
         &self,
+        model: &Model,
         request: &Request,
         billed: &mut Vec<Option<Usage>>,
     ) -> Result<Reply, Failure> {
         let mut retries = 0..RETRIES;
         loop {
-            let result = self
-                .model()
-                .provider
-                .call(request, &FirstOutput::ignored())
-                .await;
+            let result = model.provider.call(request, &FirstOutput::ignored()).await;
             billed.push(result.as_ref().map_or_else(|it| it.usage, |it| it.usage));
             let wait = match &result {
                 Err(failure)

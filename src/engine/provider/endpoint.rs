@@ -66,7 +66,11 @@ impl Endpoint {
         let key = Some(key.trim()).filter(|key| !key.is_empty());
         let is_direct = connection.base_url.is_none() && connection.headers.is_empty();
         if key.is_none() && service.needs_key && is_direct {
-            bail!("{} needs an API key in {variable}", connection.model);
+            bail!(
+                "{} needs an API key in the environment variable {variable}. Set it, or name a model \
+                 that needs none, such as ollama/qwen3:4b",
+                connection.model
+            );
         }
         let mut secrets = secret::in_url(&root);
         secrets.extend(key.map(String::from));
