@@ -37,7 +37,7 @@ enum Format {
 ///
 /// Lints, runs one arm, merges, and prints the result, what was not read, and the faults,
 /// worst first. It shards a corpus that outgrows the window, and pays again only for tasks
-/// whose text changed. Exits 1 if a finding fails, and 3 if an agent gave no valid reply.
+/// whose text changed. Exits 1 if a finding fails, and 3 if the audit is incomplete.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit audit . --model ollama/qwen3:4b
@@ -151,6 +151,17 @@ pub fn execute(args: Args) -> Result<Exit> {
         output: flags,
         ..
     } = args;
+    if let Some(name) = args
+        .arm
+        .as_deref()
+        .filter(|it| !it.exists())
+        .and_then(Path::to_str)
+    {
+        ensure!(
+            name.parse::<Arm>().is_err(),
+            "--arm takes a file; to name an arm, write --arms {name}"
+        );
+    }
     let mut settings = Settings::load_or_default(args.arm.as_deref())?;
     if let Some(path) = policy.verdicts {
         ensure!(

@@ -14,7 +14,7 @@ use crate::plan::experiment::{Purpose, Settings, SourceSettings, SweepSettings};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit compare ~/wiki --model anthropic/claude-sonnet-5-6 --dry-run
-  fanaudit compare ~/wiki --model anthropic/claude-sonnet-5-6 --arms solo,panel,solo+rounds=3 --max-usd 10
+  fanaudit compare ~/wiki --model anthropic/claude-sonnet-5-6 --arms solo,panel,shard --max-usd 10
   fanaudit compare ~/wiki --model ollama/qwen3:4b --sizes 10,40,150 --no-judge")]
 pub struct Args {
     /// The corpus

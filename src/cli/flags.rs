@@ -79,7 +79,7 @@ pub struct ComparisonFlags {
     /// How often every arm is run [default: 1]
     #[arg(long, value_name = "N")]
     trials: Option<u32>,
-    /// Decides every generated or planted corpus [default: 1]
+    /// Decides every sample, and every generated or planted corpus [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// The gain in semantic recall that would be worth having [default: 0.1]

@@ -58,4 +58,14 @@ mod tests {
         let all = program.get_subcommands().map(Command::get_name);
         itertools::assert_equal(listed.into_iter().sorted(), all.sorted());
     }
+
+    #[test]
+    fn every_example_can_be_pasted_from_a_help_of_the_usual_width() {
+        const WIDTH: usize = 100;
+        for command in Cli::command().get_subcommands() {
+            let examples = command.get_after_help().unwrap().to_string();
+            let wrapped = examples.lines().find(|it| it.len() > WIDTH);
+            assert_eq!(wrapped, None);
+        }
+    }
 }

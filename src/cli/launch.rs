@@ -32,7 +32,8 @@ pub struct LaunchFlags {
     /// Shown in reports: how the replies came about
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
-    /// Prints the calls, tokens and dollars expected and what they can detect; sends nothing
+    /// Prints the calls, tokens and dollars expected and, for known defects, what they can detect;
+    /// sends nothing
     #[arg(long)]
     dry_run: bool,
     #[arg(long, value_enum, default_value_t)]

@@ -9,7 +9,7 @@ use crate::report::Format;
 use crate::workflow::audit::Terms;
 use crate::workflow::run::ActiveRun;
 
-/// Finishes a run or sweep without paying twice
+/// Finishes a stopped audit, comparison, fix or experiment, without paying twice
 ///
 /// Only calls that have no saved answer are sent. Limits cover the whole run, earlier spending
 /// included, and those given here hold for this one command. It refuses if the corpus or the lenses

@@ -27,7 +27,7 @@ const VERSION: u32 = 1;
 /// saved at once, and holds in every later run and audit while the quoted text stands.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  fanaudit review runs/pilot
+  fanaudit review runs/audit
   fanaudit review runs/pilot --hits 10
   fanaudit review runs/pilot --list > findings.txt
   fanaudit review runs/pilot --by model-labelled < answers.txt")]
@@ -149,7 +149,7 @@ impl Summary<'_> {
             0 => writeln!(text, "Nothing is left to judge."),
             left => writeln!(
                 text,
-                "{} left; `fanaudit report` estimates precision from the verdicts so far.",
+                "{} left; `fanaudit report` applies the verdicts so far.",
                 plural(left, "finding")
             ),
         };

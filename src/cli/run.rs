@@ -16,7 +16,7 @@ use crate::plan::slot::Part;
 #[command(after_help = "Examples:
   fanaudit run --model ollama/qwen3:4b
   fanaudit run experiments/published.toml --model anthropic/claude-sonnet-5-6 --max-usd 5
-  fanaudit run --plant ~/wiki --docs 200 --trials 8 --model openai/gpt-6.2-sol --max-usd 200 --dry-run
+  fanaudit run --plant ~/wiki --docs 200 --trials 8 --model openai/gpt-6.2-sol --dry-run
   fanaudit run --model inbox/reviewer --inbox packets --out runs/by-inbox")]
 pub struct Args {
     #[command(flatten)]

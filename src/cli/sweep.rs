@@ -11,7 +11,7 @@ use crate::plan::experiment::SweepSettings;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fanaudit sweep --sizes 64,128,256,512 --trials 10 --model openai/gpt-6.2-sol --dry-run
-  fanaudit sweep --plant ~/wiki --sizes 50,200,800 --arms solo,panel,repeat --model openai/gpt-6.2-sol
+  fanaudit sweep --plant ~/wiki --sizes 50,200 --arms solo,panel,repeat --model openai/gpt-6.2-sol
   fanaudit sweep experiments/sweep-size.toml --model openai/gpt-6.2-sol --part 2/4 --out runs/part-2")]
 pub struct Args {
     /// Documents in the corpus at each point

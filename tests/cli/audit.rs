@@ -501,6 +501,7 @@ fn bad_input_is_refused_before_anything_is_spent() {
         assert_has(&wiki.audit(flags).exits(2).stderr, complaint);
     }
     assert_has(&wiki.run("audit notes").exits(2).stderr, "--model");
+    assert_has(&wiki.audit("--arm solo").exits(2).stderr, "--arms solo");
     assert_has(
         &wiki.run("audit notes --arms lint").exits(1).stdout,
         "no model was asked",

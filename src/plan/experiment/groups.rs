@@ -107,7 +107,7 @@ impl Spending {
         anyhow::ensure!(
             self.max_usd.is_none() || price.is_some(),
             "--max-usd (or `max_usd` in a file) cannot be kept, since the price of {model} is unknown; \
-             give it with --prices FILE, or use --max-tokens"
+             leave the cap out, use --max-tokens, or give the price with --prices FILE"
         );
         Ok(())
     }

@@ -18,6 +18,9 @@ pub fn of_gain(comparison: &Comparison, experiment: &Experiment) -> String {
     let Some(paired) = &comparison.paired else {
         return match comparison.trials {
             0 => format!("{arm} and {against} have not both finished any trial."),
+            _ if experiment.source.purpose() == Purpose::Compare => {
+                format!("there is no confirmed fault on which to compare {arm} with {against}.")
+            }
             _ => format!("there is no semantic defect on which to compare {arm} with {against}."),
         };
     };

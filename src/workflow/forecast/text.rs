@@ -25,7 +25,7 @@ impl Forecast {
         ];
         let legend = format!(
             "Estimates, at the prices of {}. Low is with large tokens and empty replies. High is with \
-             small tokens, no cache and every reply at its limit. {}",
+             small tokens, no cache and every reply at its limit. Assumptions: {}",
             self.prices_date,
             self.assumptions.join(" ")
         );
