@@ -5,10 +5,10 @@ mod supplied;
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 pub use material::Material;
-pub use supplied::{InputHashes, idle_rules, lenses_for};
+pub use supplied::{InputHashes, checklist_for, idle_rules, lenses_for};
 
 use super::division;
 use super::experiment::{Experiment, Point, Purpose, Source, Sweep};
@@ -99,8 +99,9 @@ impl OpenSource {
                 whole: supplied::load(source)?.into(),
                 docs,
             },
+            // Their flags decide what is read and asked, and only their first trial records that.
             Source::Audited { .. } | Source::Mended { .. } => {
-                Self::Fixed(supplied::load(source)?.into())
+                bail!("it was stopped before it began, and has spent nothing; start it again")
             }
         })
     }

@@ -43,8 +43,9 @@ impl InputHashes {
         }
         let advice = "since this run began; restore the old state, or start a new run";
         let has_corpus = source.root().is_none_or(Path::exists);
+        let now = (has_corpus.then(|| corpus(source, &self.flags))).transpose()?;
         ensure!(
-            !has_corpus || Some(corpus(source, &self.flags)?.hash()) == self.corpus,
+            now.as_ref().is_none_or(|it| Some(it.hash()) == self.corpus),
             "the corpus changed {advice}"
         );
 
@@ -54,13 +55,21 @@ impl InputHashes {
         if own.is_empty() || !own.iter().all(|spec| Path::new(spec).exists()) {
             return Ok(());
         }
+        let audited = match (source, &now) {
+            // An audit's `applies_to` depends on where the corpus lay.
+            (Source::Audited { .. }, None) => return Ok(()),
+            (Source::Audited { .. }, corpus) => corpus.as_ref(),
+            _ => None,
+        };
+        let load = |lenses: &[String]| match audited {
+            Some(corpus) => checklist_for(corpus, lenses),
+            None => Checklist::load(lenses),
+        };
         // A later release may reword a built-in lens, which is no change of the user's.
         let is_unchanged = match recorded.filter(|_| !builtin.is_empty()) {
-            Some(recorded) => Checklist::load(&own)?
-                .lenses
-                .iter()
+            Some(recorded) => (load(&own)?.lenses.iter())
                 .all(|lens| recorded.lenses.iter().any(|it| is_same_lens(it, lens))),
-            None => Some(hash_of(&Checklist::load(source.lenses())?)) == self.lenses,
+            None => Some(hash_of(&load(source.lenses())?)) == self.lenses,
         };
         ensure!(is_unchanged, "the lenses changed {advice}");
         Ok(())
@@ -112,6 +121,11 @@ fn corpus(source: &Source, flags: &Overrides) -> Result<Corpus> {
 pub fn lenses_for(corpus: &Corpus, named: &[String]) -> Vec<String> {
     let mut given = [named, &corpus.settings().lenses].into_iter();
     (given.find(|it| !it.is_empty())).map_or_else(|| plant::default_lenses(corpus), Vec::from)
+}
+
+/// For `lint` and `audit`, where `applies_to` may also start at a root above the corpus.
+pub fn checklist_for(corpus: &Corpus, lenses: &[String]) -> Result<Checklist> {
+    Ok(Checklist::load(lenses)?.within(&corpus.paths_from_outer_roots()))
 }
 
 fn lenses(source: &Source, corpus: &Corpus) -> Vec<String> {
