@@ -16,6 +16,7 @@ use crate::base::text;
 use crate::input::checklist::Checklist;
 use crate::input::corpus::Corpus;
 use crate::input::finding::{Finding, Quotes};
+use crate::input::git;
 use crate::input::passage::{Passage, is_within, source_line};
 use crate::record::run::TrialRecord;
 
@@ -25,6 +26,9 @@ const VERSION: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
     version: u32,
+    /// Where its paths start, from the top of the repository. Earlier releases did not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    folder: Option<String>,
     known: Vec<Entry>,
 }
 
@@ -72,32 +76,47 @@ impl Baseline {
         (earlier.transpose()).context("--write-baseline replaces only a baseline")
     }
 
-    /// An agent's earlier finding stays while its quote does, since another roll may raise it again.
+    /// The folder that it was written for, unless that is `dir` or has been renamed since.
+    pub fn other_folder(&self, dir: &Path) -> Option<&str> {
+        let (folder, prefix) = (self.folder.as_deref()?, git::prefix(dir));
+        let top = dir.join("../".repeat(prefix.matches('/').count()));
+        let shown = if folder.is_empty() { "./" } else { folder };
+        (folder != prefix && top.join(folder).is_dir()).then_some(shown)
+    }
+
+    /// An earlier entry stays if the audit could not have seen its fault. An agent's stays while its
+    /// quote does, since another roll may raise it again.
     pub fn of(result: &AuditResult, earlier: Option<Self>) -> Self {
         let (corpus, checklist) = (&result.trial.corpus, &result.trial.checklist);
         let mut quotes = Quotes::new(corpus);
-        let mut of_agents: BTreeSet<Entry> = (earlier.into_iter().flat_map(|it| it.known))
-            .filter(|it| {
-                it.fingerprint.is_none() && quotes.locate(&it.file, 1, &it.quote).is_some()
-            })
-            .collect();
+        let kept = earlier.into_iter().flat_map(|it| it.known).filter(|it| {
+            !fixed::was_looked_at(it, result)
+                || (it.fingerprint.is_none() && quotes.locate(&it.file, 1, &it.quote).is_some())
+        });
+        let (mut unseen, of_agents): (Vec<_>, Vec<_>) =
+            kept.partition(|it| it.fingerprint.is_some());
+        let mut of_agents = BTreeSet::from_iter(of_agents);
         let mut known = Vec::new();
         // A dismissed finding is left to its verdict, which lapses when the evidence changes.
-        let items = result.findings.iter().chain(&result.suppressed);
-        for item in items.filter(|item| item.suppressed != Some(Suppression::Dismissed)) {
+        for item in unignored(result).filter(|it| it.suppressed != Some(Suppression::Dismissed)) {
             match &item.group {
                 Some(group) => of_agents.extend(
                     group
                         .findings()
                         .flat_map(|it| Entry::of_agent(it, corpus, checklist)),
                 ),
-                None => known.push(Entry::of_gate(item)),
+                None => {
+                    let entry = Entry::of_gate(item);
+                    unseen.retain(|it| *it != entry);
+                    known.push(entry);
+                }
             }
         }
-        known.extend(of_agents);
+        known.extend(unseen.into_iter().chain(of_agents));
         known.sort();
         Self {
             version: VERSION,
+            folder: Some(result.terms.prefix.clone()),
             known,
         }
     }
@@ -180,6 +199,12 @@ impl Baseline {
             }
         }
     }
+}
+
+/// A finding that a comment ignores spends no entry, so one made for it would cover another.
+fn unignored<'a>(result: &'a AuditResult) -> impl Iterator<Item = &'a Item<'a>> {
+    let items = result.findings.iter().chain(&result.suppressed);
+    items.filter(|item| item.suppressed != Some(Suppression::Ignored))
 }
 
 fn is_pair(finding: &Finding, checklist: &Checklist) -> bool {

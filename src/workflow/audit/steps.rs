@@ -18,7 +18,7 @@ use crate::plan::division::{self, Divider, Memory};
 use crate::plan::experiment::{Experiment, Purpose, Settings, SourceSettings};
 use crate::plan::model;
 use crate::plan::slot::Part;
-use crate::plan::source::{Material, OpenSource, lenses_for};
+use crate::plan::source::{Material, OpenSource, checklist_for, lenses_for};
 use crate::record::run::RunRecord;
 use crate::scoring::analysis::{Analysis, analyse};
 use crate::workflow::run::{self, ActiveRun, Setup};
@@ -101,8 +101,7 @@ impl Prepared {
             policy.min_harm.is_none() || experiment.source.judge().is_some(),
             "--min-harm needs a --judge to rate the harm"
         );
-        let checklist = Checklist::load(experiment.source.lenses())?;
-        let checklist = checklist.within(&corpus.paths_from_outer_roots());
+        let checklist = checklist_for(&corpus, experiment.source.lenses())?;
         let asks_model = experiment.arms[0].uses_model();
         if !asks_model {
             gate::refuse_unstated_rules(&checklist)?;
@@ -115,6 +114,13 @@ impl Prepared {
             &checklist,
         )?;
         let baseline = policy.baseline.as_deref().map(Baseline::load).transpose()?;
+        if let Some(folder) = baseline.as_ref().and_then(|it| it.other_folder(dir)) {
+            let whose = format!(
+                "the baseline names its files from {folder} in the repository; give that as --root"
+            );
+            ensure!(!policy.prune_baseline, whose);
+            text::notice(&whose);
+        }
         (policy.write_baseline.as_deref())
             .map(Baseline::replaced_at)
             .transpose()?;

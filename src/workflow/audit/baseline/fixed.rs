@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Baseline, Entry};
+use super::{Baseline, Entry, unignored};
 use crate::input::corpus::Corpus;
 use crate::input::finding::Quotes;
 use crate::workflow::audit::AuditResult;
@@ -13,7 +13,7 @@ impl Baseline {
     /// goes when the quoted words do, at either end of the fault.
     pub fn pruned(&self, result: &AuditResult) -> (Vec<Entry>, Self) {
         let corpus = &*result.trial.corpus;
-        let items = || result.findings.iter().chain(&result.suppressed);
+        let items = || unignored(result);
         let mut of_gates = (items().filter(|item| item.group.is_none()))
             .map(|item| item.finding)
             .counts_by(|it| (it.file.clone(), it.rule.clone(), it.quote.clone()));
@@ -53,6 +53,7 @@ impl Baseline {
             self.known.iter().partition(|it| is_fixed(it));
         let rest = Self {
             version: self.version,
+            folder: self.folder.clone(),
             known: known.into_iter().cloned().collect(),
         };
         (fixed.into_iter().cloned().collect(), rest)
@@ -60,7 +61,7 @@ impl Baseline {
 }
 
 /// Whether the audit would have seen the entry's fault, were it still there.
-fn was_looked_at(entry: &Entry, result: &AuditResult) -> bool {
+pub(super) fn was_looked_at(entry: &Entry, result: &AuditResult) -> bool {
     let was_checked = match &*entry.rule {
         _ if entry.fingerprint.is_none() => true,
         FAILING_CHECK => result.coverage.checks_run,
@@ -73,9 +74,10 @@ fn was_looked_at(entry: &Entry, result: &AuditResult) -> bool {
 }
 
 fn is_read_or_removed(file: &str, corpus: &Corpus) -> bool {
-    let holds = |path: &String| std::path::Path::new(file).starts_with(path);
+    let holds = |path: &str| std::path::Path::new(file).starts_with(path);
+    let excluded = corpus.excluded().iter().map(String::as_str);
     match corpus.path(file) {
         Some(_) => corpus.text(file).is_some(),
-        None => !corpus.excluded().iter().any(holds),
+        None => !excluded.chain(corpus.unread_documents()).any(holds),
     }
 }
