@@ -1,3 +1,4 @@
+mod surroundings;
 mod work_list;
 
 use std::fs;

@@ -38,6 +38,13 @@ fn command(dir: &Path, args: &[&str]) -> Command {
         .args(["-c", "core.fsmonitor=false"])
         .args(args)
         .stdin(Stdio::null());
+    // A hook sets these for its own folder. Elsewhere they would name a wrong top or repository.
+    let real = dir.canonicalize().unwrap_or_default();
+    if real.ancestors().any(|it| it.join(".git").exists()) {
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            command.env_remove(name);
+        }
+    }
     command
 }
 
@@ -194,6 +201,8 @@ pub fn reaches_back_to(dir: &Path, time: i64) -> Result<bool> {
 /// It has no remote, so that nothing is fetched.
 pub fn clone_shared(dir: &Path, into: &Path) -> Result<()> {
     let format = line(dir, &["rev-parse", "--show-object-format"])?;
+    // With it, `command` lets no variable turn git to the user's repository.
+    std::fs::create_dir(into.join(".git"))?;
     git(
         into,
         &[

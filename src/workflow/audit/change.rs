@@ -87,7 +87,16 @@ impl Change {
             .collect();
 
         lint.extend(gate::links_to_removed_pages(corpus, earlier));
-        let old_lint = gate::lint_by(earlier, checklist);
+        let mut old_lint = gate::lint_by(earlier, checklist);
+        // A link into a submodule that could not be restored only seems to have been broken.
+        for name in restored
+            .lost_submodules
+            .iter()
+            .filter_map(|it| it.file_name())
+        {
+            let folder = format!("{}/", name.display());
+            old_lint.retain(|found| !found.claim.contains(&folder));
+        }
         // Taking a comment away brings a finding to light.
         let is_ignored = |corpus: &Corpus, it: &Finding| {
             corpus
@@ -258,14 +267,24 @@ fn differences(
         .texts()
         .map(|(path, _)| path)
         .chain(corpus.unread_documents());
-    differences.extend(
-        files
-            .filter(|path| !known.contains(*path) && is_new((earlier, path), (corpus, path)))
-            .map(|path| Difference {
-                then: None,
-                now: Some(path.to_owned()),
-            }),
-    );
+    // Git names a submodule, and not the files that differ in it.
+    let named: HashSet<_> = differences
+        .iter()
+        .filter_map(|it| it.then.clone())
+        .collect();
+    let unnamed = files.filter(|path| !known.contains(*path));
+    differences.extend(unnamed.filter_map(|path| {
+        let then = (!is_new((earlier, path), (corpus, path))).then(|| path.to_owned());
+        let differs = then.is_none() || earlier.text(path) != corpus.text(path);
+        let now = Some(path.to_owned());
+        differs.then_some(Difference { then, now })
+    }));
+    let removed = (earlier.texts().map(|(path, _)| path))
+        .filter(|path| !named.contains(*path) && !dir.join(path).exists());
+    differences.extend(removed.map(|path| Difference {
+        then: Some(path.to_owned()),
+        now: None,
+    }));
     Ok(differences)
 }
 

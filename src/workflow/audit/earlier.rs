@@ -21,6 +21,8 @@ const MAX_OUTSIDE_BYTES: u64 = 1 << 20;
 
 pub struct Earlier {
     pub corpus: Corpus,
+    /// The submodules that changed, and whose earlier commit is not at hand.
+    pub lost_submodules: Vec<PathBuf>,
     /// The corpus looks here for what it leaves out.
     _scratch: TempDir,
 }
@@ -32,13 +34,11 @@ impl Earlier {
         let prefix = PathBuf::from(git::prefix(dir));
         let dir = dunce::canonicalize(dir)?;
         let top = dir.ancestors().nth(prefix.iter().count()).unwrap_or(&dir);
-        let differences = git::differences(top, commit)?.into_iter();
         let below_root: PathBuf = top.components().filter(is_name).collect();
         let layout = Layout {
             top,
             // As deep as the repository, so that a link which leaves it stays in the scratch folder.
             copy: scratch.path().join(below_root),
-            changed: differences.filter_map(|it| it.then).collect(),
             prefix,
             reads_outside: !present.is_plain(),
         };
@@ -48,10 +48,12 @@ impl Earlier {
         fs::create_dir_all(layout.copy.join(".git"))?;
         // A vault's mark is often kept out of git, so the present one counts too.
         present.mark_vault(&root)?;
-        let files = git::files_at(top, commit)?;
-        let links = files.par_iter().map(|file| {
+        let tree = Tree::at(top, commit)?;
+        let links = tree.files.par_iter().map(|file| {
             let link = layout.write(file);
-            link.with_context(|| format!("cannot restore {} of commit {commit}", file.path))
+            link.with_context(|| {
+                format!("cannot restore {} of commit {commit}", file.path.display())
+            })
         });
         // Links come last, so that nothing is written through one.
         for Link { path, target } in links.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
@@ -67,8 +69,61 @@ impl Earlier {
         };
         Ok(Self {
             corpus: Corpus::load_with(&root, &flags)?,
+            lost_submodules: tree.lost_submodules,
             _scratch: scratch,
         })
+    }
+}
+
+/// The files of a commit and of its submodules.
+#[derive(Default)]
+struct Tree {
+    files: Vec<File>,
+    lost_submodules: Vec<PathBuf>,
+}
+
+struct File {
+    /// From the top.
+    path: PathBuf,
+    /// The top of the repository or submodule that has its object.
+    repository: PathBuf,
+    tracked: Tracked,
+    is_changed: bool,
+}
+
+impl Tree {
+    fn at(top: &Path, commit: &str) -> Result<Self> {
+        let mut tree = Self::default();
+        tree.add(top, Path::new(""), commit)?;
+        Ok(tree)
+    }
+
+    fn add(&mut self, top: &Path, folder: &Path, commit: &str) -> Result<()> {
+        let repository = top.join(folder);
+        let differences = git::differences(&repository, commit)?.into_iter();
+        let changed: HashSet<_> = differences.filter_map(|it| it.then).collect();
+        for tracked in git::files_at(&repository, commit)? {
+            let (path, is_changed) = (folder.join(&tracked.path), changed.contains(&tracked.path));
+            ensure!(
+                path.components().all(|part| is_name(&part)),
+                "{} of commit {commit} leaves the repository",
+                path.display()
+            );
+            if tracked.kind == Kind::Submodule {
+                let is_restored = top.join(&path).join(".git").exists()
+                    && self.add(top, &path, &tracked.object).is_ok();
+                if is_changed && !is_restored {
+                    self.lost_submodules.push(path.clone());
+                }
+            }
+            self.files.push(File {
+                path,
+                repository: repository.clone(),
+                tracked,
+                is_changed,
+            });
+        }
+        Ok(())
     }
 }
 
@@ -81,7 +136,6 @@ struct Layout<'a> {
     copy: PathBuf,
     /// Of the corpus, from the top.
     prefix: PathBuf,
-    changed: HashSet<String>,
     /// Links resolve by pages and configuration around the corpus.
     reads_outside: bool,
 }
@@ -93,16 +147,11 @@ struct Link {
 
 impl Layout<'_> {
     /// An unchanged file is taken from the working tree, where git's filters have been at work.
-    fn write(&self, file: &Tracked) -> Result<Option<Link>> {
-        let name = Path::new(&file.path);
-        ensure!(
-            name.components().all(|part| is_name(&part)),
-            "it leaves the repository"
-        );
+    fn write(&self, file: &File) -> Result<Option<Link>> {
+        let (name, is_changed) = (&file.path, file.is_changed);
         let (present, path) = (self.top.join(name), self.copy.join(name));
-        let is_changed = self.changed.contains(&file.path);
         let kind = match present.symlink_metadata() {
-            _ if is_changed => file.kind,
+            _ if is_changed => file.tracked.kind,
             // A sparse checkout lacks it on both sides.
             Err(_) => return Ok(None),
             Ok(found) if found.is_symlink() => Kind::Symlink,
@@ -110,7 +159,7 @@ impl Layout<'_> {
             Ok(_) => Kind::File,
         };
         fs::create_dir_all(path.parent().unwrap_or(&self.copy))?;
-        let content = || git::content(self.top, &file.object);
+        let content = || git::content(&file.repository, &file.tracked.object);
         match kind {
             Kind::Symlink => {
                 let target = match is_changed {
