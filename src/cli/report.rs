@@ -214,6 +214,9 @@ fn export_arm(analyses: &[Analysis], chosen: Option<&str>, path: &Path) -> Resul
         export::arm(analysis, name, &folder)?
     );
     write_new(path, &toml)?;
+    if (analysis.run.trials.iter()).any(|it| it.shared_hash.is_some()) {
+        output::notice("shared and joined results name no lens file, program or server; add yours");
+    }
     let model = analysis
         .model_for(name)
         .map(|model| format!(" with {model}"));

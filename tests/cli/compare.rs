@@ -615,3 +615,36 @@ fn comparisons_on_different_corpora_are_reported_together() {
         assert!(together(runs).exits(2).stderr.contains(cause), "{runs}");
     }
 }
+
+/// It calls the first two true controls of a request false, and so gets three of five right.
+fn careless() -> Server {
+    judged_by(|claim, all| {
+        let is_true_control = |it: &&Value| is_true(it) && it["quote"] != "Fired twice.";
+        let mut missed = all.iter().filter(is_true_control).take(2);
+        verdict(claim, is_true(claim) && !missed.any(|it| it == claim))
+    })
+}
+
+#[test]
+fn a_judge_that_failed_in_one_run_or_part_has_not_passed_in_all() {
+    let here = Lab::of_size(8, 8000, "");
+    let parts = [(1, fair(), 1), (2, careless(), 3)];
+    for (number, server, exit) in &parts {
+        let lab = Lab::of_size(4 + number, 0, "");
+        compare(&lab, server, "--out out").exits(if *exit == 3 { 3 } else { 0 });
+        command(&lab, "report out --share shared.json");
+        std::fs::copy(lab.path("shared.json"), here.path(&format!("run-{number}"))).unwrap();
+        let part = format!("--arms shard:2 --part {number}/2 --out part-{number}");
+        served(
+            &here,
+            server,
+            &format!("audit corpus --judge compat/scripted {part}"),
+        )
+        .exits(*exit);
+    }
+    let line = "report run-1 run-2 --together --export-arm arm.toml --format json";
+    let together = command(&here, line).exits(3);
+    assert!(together.stdout.contains("in run 2 only"));
+    assert!(together.stderr.contains("name no lens file"));
+    command(&here, "report part-1 part-2").exits(3);
+}

@@ -184,7 +184,6 @@ impl Findings {
             );
             let shard = agent.shard.map(|judge| Shard {
                 judge: notes(judge),
-
                 ..Shard::default()
             });
             Ok(AgentRecord {

@@ -50,6 +50,18 @@ pub fn together(runs: &[RunRecord]) -> Result<RunRecord> {
         "These are {} corpora together. The intervals take them to share no note.",
         runs.len()
     ));
+    let has_failed = |it: &RunRecord| it.judge.as_ref().is_some_and(|it| !it.controls.is_passed());
+    let failed = runs
+        .iter()
+        .positions(has_failed)
+        .map(|it| it + 1)
+        .collect_vec();
+    if (1..runs.len()).contains(&failed.len()) {
+        run.add_note(&format!(
+            "The judge failed its controls in run {} only; its verdicts in the others are used.",
+            failed.iter().format(", ")
+        ));
+    }
     Ok(run)
 }
 
@@ -129,7 +141,7 @@ impl Shared {
         self.faults.extend(other.faults);
         self.trials.extend(other.trials);
         if let Some((judge, more)) = self.judge.as_mut().zip(other.judge) {
-            judge.controls += more.controls;
+            judge.controls = judge.controls.joined(more.controls);
             judge.reused += more.reused;
             judge.unanswered += more.unanswered;
             judge.agents.extend(more.agents);

@@ -75,7 +75,12 @@ impl Rulings {
         };
         let mut all = Self::default();
         let (mut controls, mut agents, mut unanswered) = (ControlScore::default(), Vec::new(), 0);
+        let mut earlier_parts = ControlScore::default();
         for (stage, judging) in Judging::all_of(run)? {
+            // Each part of an audit numbers its judgings from 1.
+            if stage.id.strip_prefix(STAGE_PREFIX) == Some("1") {
+                earlier_parts = earlier_parts.joined(std::mem::take(&mut controls));
+            }
             let corpus = judging.corpus(run);
             let batches = stage.agents.iter().zip(&judging.batches);
             for (agent, claims) in batches.filter(|(agent, _)| agent.ending == Ending::Replied) {
@@ -99,6 +104,7 @@ impl Rulings {
             all.reused.extend(judging.reused);
             agents.extend(stage.agents.iter().cloned());
         }
+        let controls = earlier_parts.joined(controls);
         if !controls.is_passed() {
             all.fresh.clear();
         }

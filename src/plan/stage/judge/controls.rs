@@ -148,16 +148,21 @@ pub struct ControlScore {
     pub dismissed: usize,
 }
 
-impl std::ops::AddAssign for ControlScore {
-    fn add_assign(&mut self, other: Self) {
-        self.true_claims += other.true_claims;
-        self.confirmed += other.confirmed;
-        self.false_claims += other.false_claims;
-        self.dismissed += other.dismissed;
-    }
-}
-
 impl ControlScore {
+    /// Of two parts or runs. A failure stands alone, since a sum could hide it.
+    pub fn joined(self, other: Self) -> Self {
+        match (self.is_passed(), other.is_passed()) {
+            (false, true) => self,
+            (true, false) => other,
+            _ => Self {
+                true_claims: self.true_claims + other.true_claims,
+                confirmed: self.confirmed + other.confirmed,
+                false_claims: self.false_claims + other.false_claims,
+                dismissed: self.dismissed + other.dismissed,
+            },
+        }
+    }
+
     /// A control that gets no ruling counts against the judge.
     pub fn add(&mut self, is_true: bool, ruled: Option<bool>) {
         let (claims, right) = match is_true {
