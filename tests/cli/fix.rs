@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::support::auditor::{prompt, says};
 use crate::support::server::{Received, Server};
 use crate::support::wiki::Wiki;
-use crate::support::{Ran, assert_has, fanaudit, git};
+use crate::support::{Ran, assert_has, fanaudit, git, run_with_input};
 
 fn edit(file: &str, line: u32, old: &str, new: &str) -> Value {
     json!({"file": file, "line": line, "old": old, "new": new})
@@ -645,4 +645,77 @@ fn the_notes_are_read_with_the_flags_of_the_audit() {
     wiki.audit("--out run --no-config").exits(1);
     fix(&wiki, &agents(obvious, ""), "--apply").exits(0);
     assert_eq!(note(&wiki, "a.md"), FAULTY.replace("WRONG", "80"));
+}
+
+/// Lints `folder`, and mends its links.
+fn relinked(wiki: &Wiki, folder: &str) -> Value {
+    wiki.run(&format!("audit {folder} --arms lint --out run"))
+        .exits(1);
+    wiki.run("fix run --apply --format json").exits(0).json()
+}
+
+#[test]
+fn pages_of_every_format_are_targets_and_namesakes() {
+    let wiki = Wiki::new(&[
+        ("a.md", "[1](setup.md)\n\n[2](tour.md) or [3](tour.md)\n"),
+        ("x/setup.md", "# Setup\n"),
+        ("y/setup.mdx", "# Another setup\n"),
+        ("y/tour.mdx", "# Tour\n"),
+    ]);
+    let result = relinked(&wiki, "notes");
+    assert_eq!(endings(&result), ["needs-model", "mended", "mended"]);
+    let mended = "[1](setup.md)\n\n[2](y/tour.mdx) or [3](y/tour.mdx)\n";
+    assert_eq!(note(&wiki, "a.md"), mended);
+}
+
+#[test]
+fn a_namesake_outside_the_audited_folder_makes_a_link_doubtful() {
+    for (link, mark) in [
+        ("../api/config.md", "x.txt"),
+        ("old/config.md", "fanaudit.toml"),
+    ] {
+        let wiki = Wiki::new(&[
+            ("guide/a.md", &format!("[1]({link})\n\n[2](../tour.md)\n")),
+            ("guide/config.md", "# Of the guide\n"),
+            ("guide/tour.md", "# Tour\n"),
+            ("reference/config.md", "# Of the API\n"),
+            (mark, "version = 1\n"),
+        ]);
+        let result = relinked(&wiki, "notes/guide");
+        assert_eq!(endings(&result), ["needs-model", "mended"]);
+    }
+}
+
+#[test]
+fn a_link_is_left_if_it_works_again_or_its_new_target_has_gone() {
+    let text = "[1](setup.md)\n";
+    for (moved_to, ending) in [("notes/setup.md", "changed"), ("away.md", "lint-worse")] {
+        let wiki = Wiki::new(&[("a.md", text), ("x/setup.md", "# Setup\n")]);
+        wiki.run("audit notes --arms lint --out run").exits(1);
+        assert_eq!(
+            endings(&wiki.run("fix run --format json").json()),
+            ["mended"]
+        );
+        let path = |name| wiki.root().join(name);
+        fs::rename(path("notes/x/setup.md"), path(moved_to)).unwrap();
+        for out in ["run/fix", "afresh"] {
+            let result = wiki.run(&format!("fix run --apply --format json --out {out}"));
+            assert_eq!(endings(&result.exits(0).json()), [ending]);
+            assert_eq!(note(&wiki, "a.md"), text);
+        }
+    }
+}
+
+#[test]
+fn a_comment_keeps_a_confirmed_fault_of_a_comparison_from_being_fixed() {
+    let text = "<!-- fanaudit-ignore: as published -->\nUse port WRONG.\n";
+    let wiki = Wiki::new(&[PORT, ("a.md", text)]);
+    wiki.with_model(
+        "compare notes --no-judge --out run",
+        &wiki.model("contradiction"),
+    );
+    run_with_input(wiki.root(), "review run", "y\n");
+    let fixed = fix(&wiki, &agents(obvious, ""), "--apply").exits(0);
+    assert_has(&fixed.stderr, "1 fault that comments ignore");
+    assert_eq!(note(&wiki, "a.md"), text);
 }

@@ -122,7 +122,7 @@ pub(super) fn real_folder(dir: &Path) -> Result<PathBuf> {
 }
 
 /// Of a folder outside the corpus, in order. If it cannot be listed, links into it are reported.
-pub(super) fn files_in(folder: &Path) -> Vec<String> {
+pub fn files_in(folder: &Path) -> Vec<String> {
     let mut files = list(folder, &|_, _| false).unwrap_or_default().files;
     files.sort_unstable();
     files

@@ -36,10 +36,11 @@ use crate::base::text;
 use conventions::Conventions;
 pub use document::Document;
 use file::{Content, File};
+pub use format::without_markdown_extension;
 pub use link::{Link, LinkKind};
-pub use load::{real_path, refuse_reachable};
+pub use load::{files_in, real_path, refuse_reachable};
 pub use resolve::Target;
-pub use root::{Chosen, Selection};
+pub use root::{Chosen, Selection, top_of};
 pub use settings::{Overrides, Settings};
 pub use site::Site;
 

@@ -108,6 +108,12 @@ fn settle(faults: &mut [Fault], checked: &[Fault], notes: &Notes) {
         if left(faults) == before {
             let changed = notes.changed(&edits_of(faults));
             screen::leave_changed(faults, &changed);
+            screen::leave_settled(faults, notes);
+        }
+        if left(faults) == before {
+            let today = notes.today(&edits_of(faults));
+            screen::leave_worse(faults, &today);
+            screen::leave_unmended(faults, &today);
         }
         if left(faults) == before {
             return;

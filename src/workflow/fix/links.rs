@@ -1,14 +1,14 @@
 //! Where a dangling link was meant to lead, without a model.
 
-use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::spelling::{address_of, name_of, page_of, slug, spellings, words};
-use crate::input::corpus::{Corpus, Link, LinkKind, Target};
+use crate::input::corpus::{Corpus, Link, LinkKind, Target, files_in, top_of};
 use crate::input::edit::{Edit, Edits};
 use crate::input::finding::{Finding, Related};
 use crate::input::git;
@@ -18,9 +18,10 @@ const VERSIONS: usize = 20;
 /// How many near names a fixer is offered, and how alike they must be, from 0 to 1.
 const NEAR_NAMES: usize = 3;
 const LEAST_LIKENESS: f64 = 0.6;
+
 pub enum Relink {
     /// With the reason why this is the target.
-    Obvious(Edit, &'static str),
+    Obvious(Vec<Edit>, &'static str),
     /// Places of a like name, for an agent to choose from. There may be none.
     Near(Vec<Related>),
 }
@@ -32,6 +33,8 @@ pub struct Relinker<'a> {
     files: HashMap<String, Vec<&'a str>>,
     /// Old and new path, the latest first.
     renames: OnceCell<Vec<(String, String)>>,
+    /// `name_of` each file outside the corpus, by how many folders above it they were sought.
+    outer_names: RefCell<HashMap<usize, HashSet<String>>>,
 }
 
 impl<'a> Relinker<'a> {
@@ -41,15 +44,31 @@ impl<'a> Relinker<'a> {
             root,
             files: corpus.paths().into_group_map_by(|path| name_of(path)),
             renames: OnceCell::new(),
+            outer_names: RefCell::default(),
         }
     }
 
-    /// `finding` is one of `lint`'s.
+    /// `finding` is one of `lint`'s. It stands for every link to its target on its line.
     pub fn relink(&self, finding: &Finding) -> Relink {
-        let Some(link) = self.link_of(finding) else {
-            return Relink::Near(Vec::new());
-        };
-        let (from, (name, anchor)) = (&*finding.file, parts(link));
+        let document = self.corpus.document(&finding.file);
+        let links = document
+            .into_iter()
+            .flat_map(|it| &it.links)
+            .filter(|link| {
+                link.line == finding.line && finding.claim.contains(&format!("`{}`", link.target))
+            });
+        let all = links.map(|link| self.relink_one(&finding.file, link));
+        let joined = all.reduce(|one, other| match (one, other) {
+            (Relink::Obvious(edits, why), Relink::Obvious(more, _)) => {
+                Relink::Obvious([edits, more].concat(), why)
+            }
+            (one, _) => one,
+        });
+        joined.unwrap_or(Relink::Near(Vec::new()))
+    }
+
+    fn relink_one(&self, from: &str, link: &Link) -> Relink {
+        let (name, anchor) = parts(link);
         let (file, why) = match self.corpus.resolve(from, link) {
             Target::NoAnchor(file) => (file, None),
             _ => match self.moved(from, name) {
@@ -78,15 +97,34 @@ impl<'a> Relinker<'a> {
             .and_then(|why| Some((rewrite(anchor)?, why)))
             .or_else(to_new_heading)
         {
-            Some((edit, why)) => Relink::Obvious(edit, why),
+            Some((edit, why)) => Relink::Obvious(vec![edit], why),
             None => Relink::Near(self.near_headings(file, anchor)),
         }
     }
 
-    fn link_of(&self, finding: &Finding) -> Option<&'a Link> {
-        let links = self.corpus.document(&finding.file)?.links.iter();
-        (links.filter(|link| link.line == finding.line))
-            .find(|link| finding.claim.contains(&format!("`{}`", link.target)))
+    /// Whether a file of that name lies outside the corpus, but in its site or vault, or as far up as
+    /// the link climbs.
+    fn has_outer_namesake(&self, from: &str, old: &str) -> bool {
+        let ups = old.split('/').filter(|part| *part == "..").count();
+        let roots = self.corpus.paths_from_outer_roots().into_iter();
+        let levels = (roots.map(|path| path.split('/').count()))
+            .fold(ups.saturating_sub(from.matches('/').count()), usize::max);
+        let Some(root) = self.root.canonicalize().ok().filter(|_| levels > 0) else {
+            return false;
+        };
+        let mut outer_names = self.outer_names.borrow_mut();
+        let names = outer_names.entry(levels).or_insert_with(|| {
+            let top = top_of(&root);
+            let above = root.ancestors().take(levels + 1);
+            let outer = above
+                .take_while(|it| it.starts_with(&top))
+                .last()
+                .unwrap_or(&root);
+            let files = files_in(outer).into_iter();
+            let outside = files.filter(|path| !outer.join(path).starts_with(&root));
+            outside.map(|path| name_of(&path)).collect()
+        });
+        names.contains(&name_of(old))
     }
 
     /// The file that git saw renamed from `name`, or else the only one of that name.
@@ -122,8 +160,12 @@ impl<'a> Relinker<'a> {
                 && address_of(file) != page_of(file)
                 && folders.any(|it| !file.split('/').contains(&it))
         };
-        let is_meant =
-            |&file: &&str| file != from && !name.is_empty() && !is_of_another_section(file);
+        let is_meant = |&file: &&str| {
+            file != from
+                && !name.is_empty()
+                && !is_of_another_section(file)
+                && !self.has_outer_namesake(from, old)
+        };
         Some((file.ok().filter(is_meant)?, why))
     }
 

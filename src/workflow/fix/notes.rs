@@ -15,12 +15,14 @@ use crate::input::edit::Edits;
 use crate::input::finding::Finding;
 use crate::input::{gate, git};
 
+#[derive(Clone)]
 pub struct Notes {
     pub root: PathBuf,
     /// Of the corpus in its repository.
     pub prefix: String,
     /// The audited text in today's surroundings, which decide where some links lead.
     pub audited: Corpus,
+    stored: Corpus,
     now: Corpus,
     checklist: Arc<Checklist>,
 }
@@ -44,6 +46,7 @@ impl Notes {
             audited: changed.fold(now.clone(), |it, (path, text)| {
                 it.with_text(path, text.into())
             }),
+            stored: stored.clone(),
             now,
             checklist,
         })
@@ -52,6 +55,26 @@ impl Notes {
     /// What `lint` finds in the audited text after `edits`, under the user's own rules too.
     pub fn lint(&self, edits: &Edits) -> Vec<Finding> {
         gate::lint_by(&edits.apply(&self.audited), &self.checklist)
+    }
+
+    /// Today's notes, but for the audited text of the files that `edits` change. A link that they
+    /// write may lead to a page or heading that has gone since.
+    pub fn today(&self, edits: &Edits) -> Self {
+        let restored = edits.files().fold(self.now.clone(), |it, path| {
+            it.with_text(path, self.audited.text(path).unwrap_or_default().into())
+        });
+        Self {
+            audited: restored,
+            ..self.clone()
+        }
+    }
+
+    /// What `lint` found in the audit, and what it finds in the same text in today's surroundings.
+    pub fn lint_then_and_now(&self) -> (Vec<Finding>, Vec<Finding>) {
+        (
+            gate::lint_by(&self.stored, &self.checklist),
+            self.lint(&Edits::default()),
+        )
     }
 
     /// The files that are neither as they were audited nor as `edits` leave them.

@@ -8,6 +8,7 @@ use super::fault::{Cause, Fault, Outcome, Question, edits_of};
 use super::notes::Notes;
 use crate::input::corpus::Corpus;
 use crate::input::edit::{Edit, Edits};
+use crate::input::finding::Finding;
 
 /// A rule, a file and a claim. Lines move, so they are no part of it.
 type Complaint = (String, String, String);
@@ -25,6 +26,20 @@ pub fn leave_changed(faults: &mut [Fault], changed: &BTreeSet<String>) {
 pub fn leave_dismissed(faults: &mut [Fault], numbers: &BTreeSet<usize>) {
     for fault in faults.iter_mut().filter(|it| numbers.contains(&it.number)) {
         fault.leave(Cause::Dismissed, "The run no longer shows this fault.");
+    }
+}
+
+/// Leaves each fault of `lint`'s own that is gone without an edit, as when the missing file was made.
+pub fn leave_settled(faults: &mut [Fault], notes: &Notes) {
+    let (then, now) = notes.lint_then_and_now();
+    let settled = &placed(then) - &placed(now);
+    for fault in faults.iter_mut().filter(|fault| !fault.is_left()) {
+        let Finding {
+            file, line, claim, ..
+        } = fault.finding.clone();
+        if settled.contains(&(file, line, claim)) {
+            fault.leave(Cause::Changed, "lint no longer finds it");
+        }
     }
 }
 
@@ -122,8 +137,7 @@ pub fn leave_worse(faults: &mut [Fault], notes: &Notes) {
 /// Leaves each fault of `lint`'s own that it still finds after the edits.
 pub fn leave_unmended(faults: &mut [Fault], notes: &Notes) {
     let edits = edits_of(faults);
-    let found = notes.lint(&edits).into_iter();
-    let found: BTreeSet<_> = found.map(|it| (it.file, it.line, it.claim)).collect();
+    let found = placed(notes.lint(&edits));
     let stands = |fault: &Fault| {
         let (file, claim) = (fault.finding.file.clone(), fault.finding.claim.clone());
         let line = edits.line_after(&file, fault.finding.line);
@@ -132,6 +146,11 @@ pub fn leave_unmended(faults: &mut [Fault], notes: &Notes) {
     for position in faults.iter().positions(stands).collect_vec() {
         faults[position].leave(Cause::FailedCheck, "lint still finds it");
     }
+}
+
+fn placed(findings: Vec<Finding>) -> BTreeSet<(String, u32, String)> {
+    let findings = findings.into_iter();
+    findings.map(|it| (it.file, it.line, it.claim)).collect()
 }
 
 fn complaints(notes: &Notes, edits: &Edits) -> HashMap<Complaint, usize> {

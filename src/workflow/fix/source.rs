@@ -47,7 +47,7 @@ impl Found {
         }
     }
 
-    /// The confirmed faults of a comparison.
+    /// The confirmed faults of a comparison, but for those that an audit would not show.
     fn in_pool(record: &RunRecord) -> Option<Self> {
         let (pool, trial) = (record.pool()?, record.largest_trial()?);
         let with = |status| pool.faults.iter().filter(move |it| it.status() == status);
@@ -58,11 +58,19 @@ impl Found {
                 "this leaves out {faults}; `fanaudit review` asks about each"
             ));
         }
-        let confirmed = with(FaultStatus::Confirmed).map(|it| &it.findings);
-        let in_order = confirmed.sorted_by_key(|it| (&it[0].file, it[0].line));
+        let is_unignored =
+            |it: &&Finding| (trial.corpus.reason_to_ignore(&it.file, it.line, &it.rule)).is_none();
+        let (confirmed, ignored): (Vec<_>, Vec<_>) = with(FaultStatus::Confirmed)
+            .map(|it| it.findings.iter().filter(is_unignored).collect_vec())
+            .partition(|it| !it.is_empty());
+        if !ignored.is_empty() {
+            let faults = plural(ignored.len(), "fault");
+            text::notice(&format!("this leaves out {faults} that comments ignore"));
+        }
+        let in_order = (confirmed.into_iter()).sorted_by_key(|it| (&it[0].file, it[0].line));
         Some(Self {
             faults: ((1..).zip(in_order))
-                .map(|(number, it)| fault(number, &it[0], it.iter()))
+                .map(|(number, it)| fault(number, it[0], it.into_iter()))
                 .collect(),
             sarif: None,
             corpus: trial.corpus.clone(),

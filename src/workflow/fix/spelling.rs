@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use crate::input::corpus::LinkKind;
+use crate::input::corpus::{LinkKind, without_markdown_extension};
 
 const INDEX_PAGES: [&str; 3] = ["index", "readme", "_index"];
 const ESCAPED: &AsciiSet = &CONTROLS
@@ -36,9 +36,7 @@ pub fn slug(heading: &str) -> String {
 /// A path without the endings that a page's address may have or lack.
 pub fn page_of(path: &str) -> &str {
     let strip = |path, end| str::strip_suffix(path, end).unwrap_or(path);
-    ["/", ".md", ".markdown", ".html"]
-        .into_iter()
-        .fold(path, strip)
+    strip(without_markdown_extension(strip(path, "/")), ".html")
 }
 
 /// The same for the folder of an index page.
@@ -65,7 +63,7 @@ pub fn spellings(kind: LinkKind, from: &str, old: &str, file: &str) -> Vec<Strin
         _ => file.to_owned(),
     };
     let like_old = match &old[address_of(old).len()..] {
-        end if end.ends_with(".md") => path.clone(),
+        end if without_markdown_extension(end) != end => path.clone(),
         end if end.ends_with(".html") => format!("{}.html", page_of(&path)),
         end if end.ends_with('/') => format!("{}/", address_of(&path)),
         _ => page_of(&path).to_owned(),
@@ -81,9 +79,10 @@ pub fn spellings(kind: LinkKind, from: &str, old: &str, file: &str) -> Vec<Strin
         _ => name,
     };
     // A site serves `a.html.md` as `a.html`, and never by the name of its source.
-    let exact = path
-        .strip_suffix(".html.md")
-        .map_or(path.clone(), |page| format!("{page}.html"));
+    let exact = match without_markdown_extension(&path) {
+        page if page.ends_with(".html") => page.to_owned(),
+        _ => path.clone(),
+    };
     bare.into_iter()
         .chain([like_old, exact])
         .map(escaped)

@@ -54,6 +54,7 @@ impl Prepared {
         let room = limits.transpose()?.as_ref().map(Room::of);
 
         screen::leave_changed(&mut found.faults, &notes.changed(&Edits::default()));
+        screen::leave_settled(&mut found.faults, &notes);
         let relinker = Relinker::new(&notes.audited, root);
         for fault in found.faults.iter_mut().filter(|it| !it.is_left()) {
             decide_without_model(fault, &relinker);
@@ -143,9 +144,9 @@ fn decide_without_model(fault: &mut Fault, relinker: &Relinker) {
         return;
     }
     match relinker.relink(&fault.finding) {
-        Relink::Obvious(edit, why) => {
+        Relink::Obvious(edits, why) => {
             fault.outcome = Outcome::Mended(Remedy {
-                edits: vec![edit],
+                edits,
                 reason: why.to_owned(),
                 evidence: Vec::new(),
             });
