@@ -1,7 +1,7 @@
 //! Intervals, paired comparisons, the crossover and the size of an experiment.
 //!
 //! Everything here is a pure function in which the order of the input does not matter. The module
-//! imports nothing else from the crate, so that `benches/simulation.rs` can include it.
+//! imports only `base::number` from the crate, so that `benches/simulation.rs` can include it.
 
 mod adaptive;
 mod added;
