@@ -422,7 +422,7 @@ fn a_fix_says_when_its_run_has_gained_faults_or_is_gone() {
     wiki.run("resume run --max-tokens 9000000").exits(1);
     assert_has(&wiki.run("fix own").exits(0).stderr, "lacks 1 fault");
     fs::remove_dir_all(wiki.root().join("run")).unwrap();
-    assert_has(&wiki.run("fix own").exits(0).stderr, "is gone");
+    assert_has(&wiki.run("fix own").exits(0).stderr, "cannot be found");
 }
 
 #[test]

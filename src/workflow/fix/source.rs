@@ -106,7 +106,7 @@ pub fn dismissed_since(folder: &Path) -> Result<BTreeSet<usize>> {
     let fixing = Fixing::of(&work::read(folder)?)?;
     let Some(run) = fixing.find_source(folder) else {
         text::notice(
-            "the run of these faults is gone, so no later review of it is taken into account",
+            "the run of these faults cannot be found, so no later review of it is taken into account",
         );
         return Ok(BTreeSet::new());
     };
