@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,7 @@ COMMON = [
     "it",
     "on",
 ]
+ROUNDS = 9
 UNITS = ["days", "hosts", "minutes", "copies"]
 
 
@@ -157,16 +159,24 @@ def main() -> None:
         def run(line: str, expected: int, typed: str = "") -> Measured:
             return measure([fanaudit, *line.split()], work, expected, typed)
 
-        def best(line: str, expected: int) -> Measured:
-            return min(
-                (run(line, expected) for _ in range(3)), key=lambda it: it.seconds
+        def typical(
+            count: int, once: Callable[[int], Measured]
+        ) -> tuple[Measured, Measured]:
+            """The median runs at a size and ten times it. They alternate, as a machine's speed drifts."""
+            rounds = [(once(count), once(10 * count)) for _ in range(ROUNDS)]
+            small, large = (
+                sorted(runs, key=lambda it: it.seconds)[ROUNDS // 2]
+                for runs in zip(*rounds)
             )
+            return small, large
 
         for count in (1_000, 10_000):
             write_wiki(work / f"wiki-{count}", count)
-        small, large = (
-            best(f"audit wiki-{count} {WINDOW} --dry-run --format json", 0)
-            for count in (1_000, 10_000)
+        small, large = typical(
+            1_000,
+            lambda count: run(
+                f"audit wiki-{count} {WINDOW} --dry-run --format json", 0
+            ),
         )
         bills = [json.loads(it.output)["total"] for it in (small, large)]
         if any(bill["too_long"] for bill in bills):
@@ -186,18 +196,20 @@ def main() -> None:
             (work / f"line-{count}").mkdir()
             links = " ".join(f"[x](missing-{number}.md)" for number in range(count))
             (work / f"line-{count}/a.md").write_text(f"# Links\n\n{links}\n")
-        small, large = (
-            best(f"audit line-{count} --arms lint", 1) for count in (2_000, 20_000)
+        small, large = typical(
+            2_000, lambda count: run(f"audit line-{count} --arms lint", 1)
         )
         what = "2,000 and 20,000 dangling links on one line: seconds"
         targets.growth(what, small.seconds, large.seconds)
 
         for count in (200, 2_000):
             reviewable(fanaudit, work, count)
-        small, large = (
-            run(f"review run-{count} --verdicts {count}.toml", 0, "n\n" * count)
-            for count in (200, 2_000)
-        )
+
+        def review(count: int) -> Measured:
+            (work / "verdicts.toml").unlink(missing_ok=True)
+            return run(f"review run-{count} --verdicts verdicts.toml", 0, "n\n" * count)
+
+        small, large = typical(200, review)
         targets.growth(
             "piped review of 200 and 2,000 findings: seconds",
             small.seconds,

@@ -79,7 +79,7 @@ impl<'a> Excerpt<'a> {
     pub fn blanked(self) -> String {
         let (mut text, mut next) = (String::new(), 1);
         for (number, line) in self.lines() {
-            text.extend((next..number).map(|_| "\n").chain([line, "\n"]));
+            text.extend([&"\n".repeat((number - next) as usize), line, "\n"]);
             next = number + 1;
         }
         text
