@@ -39,7 +39,7 @@ COMMON = [
     "it",
     "on",
 ]
-ROUNDS = 9
+ROUNDS = 21
 UNITS = ["days", "hosts", "minutes", "copies"]
 
 

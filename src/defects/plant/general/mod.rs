@@ -10,6 +10,8 @@ mod numbers;
 pub use contradictions::{reversal, still_says};
 pub use numbers::other_figure;
 
+use itertools::chain;
+
 use super::note::Notes;
 use super::site::Site;
 use crate::base::random::Random;
@@ -34,10 +36,15 @@ pub fn sites<'a>(notes: &'a Notes<'a>, random: &mut Random) -> Vec<Vec<Site>> {
             numbers::changed_figures(notes, random),
         ]
     };
-    let fixed = || {
+    let of_echoes = || {
         let echoes = echo::find(notes);
-        let before = [
+        (
             contradictions::reversed_echoes(&echoes),
+            names::swapped_terms(&echoes),
+        )
+    };
+    let others = || {
+        let before = [
             contradictions::reversed_decisions(notes),
             currency::lost_notices(&currency::successions(notes)),
             currency::old_values(notes),
@@ -48,10 +55,10 @@ pub fn sites<'a>(notes: &'a Notes<'a>, random: &mut Random) -> Vec<Vec<Site>> {
             names::similar_systems(notes),
             names::misspelt_abbreviations(notes),
             names::wrong_people(notes),
-            names::swapped_terms(&echoes),
         ];
         (before, after)
     };
-    let ((before, after), drawn) = rayon::join(fixed, drawn);
-    before.into_iter().chain(drawn).chain(after).collect()
+    let ((first, last), (drawn, (before, after))) =
+        rayon::join(of_echoes, || rayon::join(drawn, others));
+    chain!([first], before, drawn, after, [last]).collect()
 }

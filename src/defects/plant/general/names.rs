@@ -197,9 +197,9 @@ pub fn wrong_people<'a>(notes: &'a Notes<'a>) -> Vec<Site> {
             if second.lower == "law" && bare(name) != name && words::is_capitalised(name) {
                 let span = first.span.start..first.span.start + bare(name).len();
                 laws.entry(bare(name)).or_default().push((said, span));
-            } else if words::counterpart(FIRST_NAMES, name).is_some()
-                && words::is_capitalised(next)
+            } else if words::is_capitalised(next)
                 && second.span.start == first.span.end + 1
+                && words::counterpart(FIRST_NAMES, name).is_some()
             {
                 people
                     .entry((name, bare(next)))
