@@ -214,7 +214,7 @@ fn export_arm(analyses: &[Analysis], chosen: Option<&str>, path: &Path) -> Resul
         export::arm(analysis, name, &folder)?
     );
     write_new(path, &toml)?;
-    if (analysis.run.trials.iter()).any(|it| it.shared_hash.is_some()) {
+    if analysis.run.is_shared() {
         output::notice("shared and joined results name no lens file, program or server; add yours");
     }
     let model = analysis

@@ -42,6 +42,11 @@ pub struct StageRecord {
 }
 
 impl RunRecord {
+    /// Whether it comes from a shared or joined result, and so lacks the notes' text.
+    pub fn is_shared(&self) -> bool {
+        self.trials.iter().any(|it| it.shared_hash.is_some())
+    }
+
     pub fn add_note(&mut self, note: &str) {
         let earlier = self.experiment.note.take();
         self.experiment.note = Some(earlier.as_deref().into_iter().chain([note]).join(" "));

@@ -32,10 +32,8 @@ pub(super) fn note_paths(run: &RunRecord) -> impl Iterator<Item = &str> {
     let corpus = run.largest_trial().map(|it| &it.corpus);
     let texts = corpus.into_iter().flat_map(|it| it.texts());
     let faults = run.pool().into_iter().flat_map(|it| &it.faults);
-    let named = faults.flat_map(|it| &it.findings).flat_map(|finding| {
-        let cited = finding.related.first().map(|it| &*it.file);
-        std::iter::once(&*finding.file).chain(cited)
-    });
+    let findings = faults.flat_map(|it| &it.findings);
+    let named = findings.flat_map(|it| it.places().take(2).map(|(path, _)| path));
     texts.map(|(path, _)| path).chain(named).unique()
 }
 

@@ -48,7 +48,6 @@ impl Banner {
             }
         });
         let is_context = analysis.context.is_some();
-        let is_shared = (analysis.run.trials.iter()).any(|it| it.shared_hash.is_some());
         Self {
             headline: one_line(&match is_context {
                 true => analysis.verdict.sentence.clone(),
@@ -62,7 +61,7 @@ impl Banner {
             }),
             arms: lines.collect(),
             next: (!is_context).then(|| next_step(analysis)),
-            has_faults_to_fix: !is_shared
+            has_faults_to_fix: !analysis.run.is_shared()
                 && (analysis.faults.iter()).any(|it| it.count(FaultStatus::Confirmed) > 0),
         }
     }
